@@ -23,10 +23,10 @@ from typing import Any
 from benchmarks.measure import data, documents, opensearch
 from sac_sdk.errors import SacError
 from sac_sdk.filters import View
+from sac_sdk.host.session import Session
 from sac_sdk.index.port import Index
 from sac_sdk.index.sqlite import SqliteIndex
 from sac_sdk.semantic import DEFAULT_EMBEDDER, Models
-from sac_sdk.session import Session
 
 RERANKER = os.environ.get("SAC_RERANKER", "cross-encoder/ms-marco-MiniLM-L6-v2")
 RERANK_DEPTH = 20

@@ -6,14 +6,14 @@ from functools import lru_cache
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from aws_lambda_powertools.utilities.parameters import get_secret
 
-from sac_agent.budget import Ceilings
 from sac_agent.engine import Engine
+from sac_agent.hosts.lambda_clients import LambdaSandbox
+from sac_agent.hosts.step_functions import StateMachine
 from sac_agent.models import ModelSettings, model_from
-from sac_agent.remote import LambdaSandbox
 from sac_agent.run import Run
-from sac_agent.s3 import S3Store
-from sac_agent.states import StateMachine
-from sac_api.closers import CLOSERS
+from sac_agent.runs.budget import Ceilings
+from sac_agent.stores.s3 import S3Store
+from sac_api.runs.end_hooks import CLOSERS
 
 KEY_SECONDS = 300  # a new key in the secret is in use after this long
 NO_KEY = "none"  # the guided deploy takes no empty answer for a hidden parameter

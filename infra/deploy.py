@@ -19,7 +19,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from infra import template
 from infra.bootstrap import SAM, uv
 from infra.parameters import parameters_from, refusals, with_reranker
-from sac_agent.s3 import S3Store
+from sac_agent.stores.s3 import S3Store
 from sac_api import keys
 from sac_sdk.errors import Invalid, SacError
 

@@ -12,12 +12,12 @@ from werkzeug import Request, Response
 
 from benchmarks.faults.injector import MODEL_TIMEOUT, Injector, Ways
 from infra.local.calls import Lost, Server
-from sac.embedded import Embedded
-from sac.transport import Api
+from sac.transports.embedded import Embedded
+from sac.transports.port import Api
 from sac_agent.engine import Engine
-from sac_agent.folder import FolderStore
-from sac_agent.tasks import Task
-from sac_agent.threads import Threads
+from sac_agent.hosts.tasks import Task
+from sac_agent.hosts.threads import Threads
+from sac_agent.stores.folder import FolderStore
 from sac_sdk.errors import Unavailable
 from tests.fixtures.model import ModelServer
 

@@ -10,8 +10,8 @@ from werkzeug import Response
 from benchmarks.faults.injector import MODEL_TIMEOUT, Injector, Ways
 from infra.local.calls import OPERATOR, Call, Lost, Proceed
 from infra.local.stack import Stack
-from sac.remote import Remote
-from sac.transport import Api
+from sac.transports.port import Api
+from sac.transports.remote import Remote
 from tests.fixtures.model import ModelServer
 
 ACTIONS = {"s3:PutObject": "write", "s3:GetObject": "read", "states:StartExecution": "start"}

@@ -21,7 +21,7 @@ from benchmarks.faults.oracle import Trial
 from benchmarks.faults.plans import Fault, Plan
 from benchmarks.faults.workloads import COLLECTION, WORKLOADS
 from sac import Client
-from sac_agent.claim import Claim
+from sac_agent.runs.claim import Claim
 from sac_api.schemas import Run
 from sac_sdk.errors import NotFound
 from sac_sdk.filters import View

@@ -14,9 +14,9 @@ from benchmarks.faults.oracle import Ending, Trial, violations
 from benchmarks.faults.plans import Counts, Plan
 from benchmarks.faults.workloads import COLLECTION, DOCUMENTS, WORKLOADS
 from infra.opensearch import Server
-from sac.transport import Api
+from sac.transports.port import Api
+from sac_agent.context import cancel_key
 from sac_agent.limits import DEFAULT_TOKENS
-from sac_agent.work import cancel_key
 from sac_api.schemas import Run
 from sac_sdk.errors import Conflict, SacError
 from tests.fixtures.model import ModelServer

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sac.programs import Programs, complete_diff
-from sac.transport import Api, Transport, segment
+from sac.transports.port import Api, Transport, segment
 from sac_agent.run import Strategy
 from sac_api import limits
 from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary
@@ -51,12 +51,12 @@ class Client:
         self.services: Services | None = None
         transport: Transport
         if url:
-            from sac.remote import Remote
+            from sac.transports.remote import Remote
 
             transport = Remote(url, key)
             self.address = url.rstrip("/")
         else:
-            from sac.embedded import Embedded
+            from sac.transports.embedded import Embedded
 
             transport = embedded = Embedded(self.home, environ, key)
             self.services, self.address = embedded.services, embedded.address

@@ -12,7 +12,8 @@ from typing import NoReturn
 
 import click
 
-from sac import commands, terminal
+from sac import terminal
+from sac.cli import commands
 from sac_sdk.errors import Invalid, SacError
 
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from sac.targets import ClientTarget
-from sac.transport import segment
+from sac.transports.port import segment
 from sac_api.routes.uploads import SourceFile, SourceFiles
 from sac_ingest import ledger as ledgers
 from sac_ingest.folders import path_of

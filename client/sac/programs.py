@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import msgspec
 
-from sac.transport import Api, segment
+from sac.transports.port import Api, segment
 from sac_agent.programs.changes import Diff
-from sac_agent.programs.shelf import checked
+from sac_agent.programs.store import checked
+from sac_api.programs.schemas import Program, ProgramPage, ProgramSummary, Saved
 from sac_api.schemas import Run
-from sac_api.standing.schemas import Program, ProgramPage, ProgramSummary, Saved
 from sac_sdk.errors import Conflict, SacError
 
 Watch = Callable[[Run], None]

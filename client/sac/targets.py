@@ -3,9 +3,9 @@
 import time
 from typing import TYPE_CHECKING
 
-from sac.transport import segment
+from sac.transports.port import segment
 from sac_api import limits as api_limits
-from sac_api.http import HttpRequest
+from sac_api.http.messages import HttpRequest
 from sac_api.routes.documents import DocumentsDeleted, Holdings
 from sac_api.routes.uploads import Destination, Upload
 from sac_ingest import limits

@@ -7,8 +7,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.hosting import engine, sandbox, store
 from functions.logs import logger
-from sac_agent.remote import RemoteWriter
-from sac_api import gateway
+from sac_agent.hosts.lambda_clients import RemoteWriter
+from sac_api.http import gateway
 from sac_api.services import Services
 from sac_ingest.hosted.bucket import Bucket
 

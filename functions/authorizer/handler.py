@@ -5,7 +5,7 @@ import os
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.logs import logger
-from sac_agent.s3 import S3Store
+from sac_agent.stores.s3 import S3Store
 from sac_api.keys import authenticate
 from sac_sdk.errors import Unauthorized
 

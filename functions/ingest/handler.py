@@ -7,8 +7,8 @@ from typing import Any
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.logs import logger
-from sac_agent.remote import RemoteWriter
-from sac_agent.s3 import S3Store
+from sac_agent.hosts.lambda_clients import RemoteWriter
+from sac_agent.stores.s3 import S3Store
 from sac_ingest.hosted import events
 from sac_ingest.hosted.bucket import Bucket
 

@@ -7,7 +7,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.hosting import engine
 from functions.logs import logger
-from sac_agent.tasks import Task
+from sac_agent.hosts.tasks import Task
 
 
 class Caught(msgspec.Struct, rename="pascal"):

@@ -26,7 +26,7 @@ from infra.local.gateway import Gateway
 from infra.local.runtime import Blueprint, Forked, Runtime
 from infra.parameters import with_reranker
 from infra.template import REGION, ROOT, Deployment, Resource
-from sac_agent.s3 import S3Store
+from sac_agent.stores.s3 import S3Store
 from sac_api import keys
 
 

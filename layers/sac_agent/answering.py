@@ -1,9 +1,9 @@
 """Accepts an answer, or says what is wrong with it."""
 
-from sac_agent import citations, ledger
-from sac_agent.conversation import Replied
+from sac_agent.context import Work
+from sac_agent.models.conversation import Replied
 from sac_agent.run import Verdict
-from sac_agent.work import Work
+from sac_agent.runs import citations, ledger
 
 
 def conclude(work: Work, answer: str | None) -> str | None:

@@ -9,22 +9,23 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from sac_agent import ledger, limits, starting
-from sac_agent.budget import Ceilings
-from sac_agent.claim import Claim, Superseded, folder_of
-from sac_agent.deadline import Deadline
-from sac_agent.ledger import Ledger
+from sac_agent import limits
+from sac_agent.context import OutOfTime, cancel_key, stop_for
+from sac_agent.hosts.deadline import Deadline
+from sac_agent.hosts.tasks import Done, Next, Task
 from sac_agent.models.port import Model
 from sac_agent.models.settings import SET_UP
 from sac_agent.run import Budget, Request, Run, Verdict
-from sac_agent.store import Damaged, Store
-from sac_agent.tasks import Done, Next, Task
-from sac_agent.text import lines
-from sac_agent.work import OutOfTime, cancel_key, stop_for
-from sac_agent.worker import GRACE, Worker, lease_until
+from sac_agent.runner import GRACE, Worker, lease_until
+from sac_agent.runs import ledger, lifecycle
+from sac_agent.runs.budget import Ceilings
+from sac_agent.runs.claim import Claim, Superseded, folder_of
+from sac_agent.runs.ledger import Ledger
+from sac_agent.stores.port import Damaged, Store
 from sac_sandbox.port import Sandbox
 from sac_sdk.errors import Conflict, Invalid, NotFound, SacError, Throttled, Unavailable
 from sac_sdk.rows import Row
+from sac_sdk.text import lines
 
 RUN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 Closer = Callable[["Engine", Run], None]
@@ -63,13 +64,13 @@ class Engine:
         """Save a run, work on it until the deadline, and hand over what is left."""
         if run_id and Claim.read(self.store, run_id):
             return self.get(run_id)
-        starting.validate(request)
+        lifecycle.validate(request)
         if request.code is None and self.model is None:
             raise Invalid(SET_UP)
         previous = self._settled(request.previous) if request.previous else None
         self.sandbox.query(request.view, "exists", {})
         request = replace(request, budget=self.ceilings.grant(request.budget))
-        claim = starting.new_run(self.store, run_id or uuid.uuid4().hex[:16], request, previous)
+        claim = lifecycle.new_run(self.store, run_id or uuid.uuid4().hex[:16], request, previous)
         run = claim.run
         run.lease.expires = lease_until(run, deadline or Deadline.after(GRACE))
         self.store.put(_listing_key(run), b"")
@@ -121,7 +122,7 @@ class Engine:
         claim = self._settled(run_id)
         if claim.run.status == "running":
             raise Conflict(f"Run {run_id} is still at work. Wait until it has stopped.")
-        starting.reopen(claim, self.ceilings, budget or Budget())
+        lifecycle.reopen(claim, self.ceilings, budget or Budget())
         self.store.delete(cancel_key(run_id))
         with suppress(Superseded), self.host.attending(self.store, run_id):
             self._hand_over(claim)

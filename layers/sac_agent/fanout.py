@@ -6,17 +6,17 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from sac_agent import ledger
-from sac_agent.budget import tokens_left
-from sac_agent.claim import Claim
+from sac_agent.context import spawn
+from sac_agent.hosts.tasks import FanOut, Task
 from sac_agent.limits import BRANCH_OUTPUT, DELEGATE_TOKENS, FAN_OUT_BYTES, SLICES
 from sac_agent.pauses import joined, set_pause, waiting
 from sac_agent.run import Budget, Fan, Pause, Request, Run
-from sac_agent.tasks import FanOut, Task
-from sac_agent.text import lines, shorten
-from sac_agent.work import spawn
+from sac_agent.runs import ledger
+from sac_agent.runs.budget import tokens_left
+from sac_agent.runs.claim import Claim
 from sac_sandbox.port import Delegate, Outcome, Parallel, Returned, RolledBack
 from sac_sdk.rows import standing
+from sac_sdk.text import lines, shorten
 
 T = TypeVar("T")
 READ_AT_ONCE = 10

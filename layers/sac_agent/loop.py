@@ -2,12 +2,12 @@
 
 from sac_agent import fanout, pauses, steps, thinking
 from sac_agent.answering import conclude
-from sac_agent.budget import ran_out
-from sac_agent.conversation import Replied, Said
+from sac_agent.context import OutOfTime, Work
+from sac_agent.hosts.tasks import FanOut
+from sac_agent.models.conversation import Replied, Said
 from sac_agent.run import Pause, Run, Verdict
+from sac_agent.runs.budget import ran_out
 from sac_agent.strategies import Strategy, strategy_named
-from sac_agent.tasks import FanOut
-from sac_agent.work import OutOfTime, Work
 from sac_sandbox.port import Extract, Outcome, Paused, RolledBack
 from sac_sdk.errors import Invalid
 

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sac_agent import extraction
-from sac_agent.claim import Claim
+from sac_agent.calls import extract
+from sac_agent.context import OutOfTime, Work
 from sac_agent.limits import STEP_OUTPUT
 from sac_agent.run import Pause
-from sac_agent.text import lines, shorten
-from sac_agent.work import OutOfTime, Work
+from sac_agent.runs.claim import Claim
 from sac_sandbox.port import Extract, Outcome, Paused, Resume, RolledBack, Start
+from sac_sdk.text import lines, shorten
 
 
 class Waiting(NamedTuple):
@@ -43,8 +43,8 @@ def resume(work: Work, pause: Pause, refusal: str | None = None) -> Outcome:
     so_far, paused = waiting(work.claim, pause)
     value: Any = pause.value and work.claim.load(pause.value, object)
     if isinstance(paused.call, Extract):
-        results = extraction.extract(work, pause, paused.call)
-        failures = extraction.shortfall(results)
+        results = extract.extract(work, pause, paused.call)
+        failures = extract.shortfall(results)
         so_far.shortfalls += failures
         so_far.output = lines(so_far.output, *failures)
         value = msgspec.to_builtins(results)

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from sac_agent.conversation import Call, Turn
+from sac_agent.models.conversation import Call, Turn
 from sac_sdk.filters import View
 
 FORMAT = 1

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from sac_agent.budget import tokens_left
+from sac_agent.context import OutOfTime, Work, spawn
 from sac_agent.limits import MODEL_ATTEMPTS
 from sac_agent.models.port import (
     Busy,
@@ -22,7 +22,7 @@ from sac_agent.models.port import (
 )
 from sac_agent.models.settings import SET_UP
 from sac_agent.run import Usage
-from sac_agent.work import OutOfTime, Work, spawn
+from sac_agent.runs.budget import tokens_left
 
 SHORTEST_REPLY = 64
 LONGEST_WAIT = 60

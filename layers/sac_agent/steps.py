@@ -1,14 +1,14 @@
 """A step: one program, from its start to its commit or roll-back."""
 
-from sac_agent import ledger
 from sac_agent.answering import conclude
-from sac_agent.conversation import Result
-from sac_agent.ledger import Ledger
+from sac_agent.context import Work
+from sac_agent.models.conversation import Result
 from sac_agent.pauses import execute, set_pause
 from sac_agent.run import Run, Step, Verdict
-from sac_agent.text import lines
-from sac_agent.work import Work
+from sac_agent.runs import ledger
+from sac_agent.runs.ledger import Ledger
 from sac_sandbox.port import Finished, Outcome, Paused, RolledBack, Start
+from sac_sdk.text import lines
 
 
 def begin(work: Work, code: str) -> None:

@@ -4,14 +4,14 @@ import msgspec
 from msgspec.structs import replace
 
 from sac_agent import spending
-from sac_agent.budget import ran_out
-from sac_agent.conversation import Call, Replied, Result, Said
+from sac_agent.context import Work
 from sac_agent.limits import REPLY_TOKENS, STUMBLES
+from sac_agent.models.conversation import Call, Replied, Result, Said
 from sac_agent.models.port import ContextFull, Lost, Prompt, Reply
 from sac_agent.run import Run, Verdict
+from sac_agent.runs.budget import ran_out
 from sac_agent.strategies import Strategy
-from sac_agent.text import shorten
-from sac_agent.work import Work
+from sac_sdk.text import shorten
 
 CRAMPED_REPLY_TOKENS = 2_000
 FOLDED_CHARACTERS = 400

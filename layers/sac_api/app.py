@@ -10,8 +10,8 @@ import msgspec
 
 from sac_api import keys
 from sac_api.caller import Caller
-from sac_api.http import HttpRequest, Reply, parse
-from sac_api.routing import Call, Route, routes
+from sac_api.http.messages import HttpRequest, Reply, parse
+from sac_api.http.routing import Call, Route, routes
 from sac_api.services import Services
 from sac_sdk.errors import Invalid, NotFound, SacError
 from sac_sdk.filters import Filters

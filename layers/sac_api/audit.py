@@ -7,7 +7,7 @@ import msgspec
 
 from sac_agent.engine import Engine
 from sac_agent.run import Run
-from sac_agent.store import Store, decode
+from sac_agent.stores.port import Store, decode
 from sac_api import limits
 from sac_api.schemas import AuditRecord
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from sac_agent.store import ABSENT, Store, decode
+from sac_agent.stores.port import ABSENT, Store, decode
 from sac_api.caller import OPERATOR, Caller, checked_scope
 from sac_api.schemas import Grant, Key, NewKey
 from sac_sdk.errors import Conflict, Invalid, NotFound, Unauthorized

@@ -11,10 +11,10 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct, field
 
-from sac_agent import budget
 from sac_agent.engine import Engine
 from sac_agent.run import Request, Run
-from sac_agent.store import ABSENT, Store, decode
+from sac_agent.runs import budget
+from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict, NotFound, Throttled
 
 T = TypeVar("T")

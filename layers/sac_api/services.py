@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sac_agent.store import Store
+from sac_agent.stores.port import Store
 from sac_sandbox.port import Sandbox
 
 if TYPE_CHECKING:
     from sac_agent.engine import Engine
-    from sac_api.seats import Seats
+    from sac_api.runs.concurrency import Seats
     from sac_ingest.hosted.bucket import Bucket
     from sac_ingest.writer import Writer
 

@@ -7,7 +7,7 @@ import pydantic_monty
 from msgspec import Struct
 
 from sac_sandbox.limits import MAX_VARIABLES
-from sac_sandbox.program import History
+from sac_sandbox.source.prepare import History
 from sac_sdk.errors import Invalid, TooLarge
 
 if sys.version_info >= (3, 14):

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 from pydantic_monty import Monty
 
-from sac_sandbox.invocation import Branch, Invocation
 from sac_sandbox.port import Outcome, Paused, Resume, RolledBack, Setting, Start
-from sac_sandbox.worker import fresh_process
-from sac_sdk import queries
+from sac_sandbox.process.interpreter import fresh_process
+from sac_sandbox.process.invocation import Branch, Invocation
 from sac_sdk.filters import View
+from sac_sdk.host import queries
+from sac_sdk.host.session import Session
 from sac_sdk.index.port import Index
-from sac_sdk.session import Session
 
 if TYPE_CHECKING:
     from sac_sdk.semantic import Models

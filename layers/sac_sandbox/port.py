@@ -105,4 +105,4 @@ class Sandbox(Protocol):
         """
 
     def query(self, view: View, name: str, arguments: dict[str, Any]) -> Any:
-        """Answer one of `sac_sdk.queries`, with no program: a search, a document, the card."""
+        """Answer one of `sac_sdk.host.queries`, with no program: a search, a document, the card."""

@@ -1,6 +1,6 @@
 """The search engine, taken apart into functions."""
 
-from sac_sdk.primitives import (
+from sac_sdk.functions import (
     count,
     delegate,
     emit,

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from sac_sdk.catalog import FUNCTIONS, STAGES
+from sac_sdk.registry import FUNCTIONS, STAGES
 
 MARK = "<!-- Written from the definitions by `python -m sac_sdk.manual docs/sdk.md`. -->\n"
 

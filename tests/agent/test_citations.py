@@ -1,6 +1,6 @@
 import pytest
 
-from sac_agent.citations import check
+from sac_agent.runs.citations import check
 
 PAGE, WIKI = "https://a.example/page", "https://a.example/Mill_(grinding)"
 RETRIEVED = {PAGE: "Page", WIKI: "Wiki", "7": "Seven", "file:///My%20notes.md": "Notes"}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from sac_agent.deadline import Deadline
+from sac_agent.hosts.deadline import Deadline
+from sac_agent.hosts.tasks import Done
 from sac_agent.limits import QUESTION_CHARACTERS, REVIVALS
-from sac_agent.tasks import Done
 from sac_sdk.errors import Conflict, Invalid, NewerFormat, NotFound, TooLarge
 from tests.fixtures.engine import expire
 from tests.fixtures.model import Fail, Say, run, said

@@ -4,8 +4,8 @@ import json
 import re
 import threading
 
-from sac_agent.budget import spent
 from sac_agent.limits import EXTRACT_BATCH
+from sac_agent.runs.budget import spent
 from tests.fixtures.engine import mill_url
 from tests.fixtures.model import Fail, run, said
 

@@ -1,7 +1,7 @@
 import pytest
 
-from sac_agent.budget import Ceilings, spent
 from sac_agent.run import Budget
+from sac_agent.runs.budget import Ceilings, spent
 from tests.fixtures.engine import mill_url
 from tests.fixtures.model import Fail, Say, run, said
 
@@ -137,6 +137,6 @@ def test_a_program_that_raises_fails_and_keeps_its_rows(mills):
 
 
 def test_a_run_holds_only_so_many_rows(mills, monkeypatch):
-    monkeypatch.setattr("sac_agent.ledger.RUN_ROWS", 5)
+    monkeypatch.setattr("sac_agent.runs.ledger.RUN_ROWS", 5)
     done = mills.run(SCAN + EMIT % ":")
     assert (done.status, "at most 5 rows" in done.error) == ("failed", True)

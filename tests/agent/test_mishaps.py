@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import pytest
 
-from sac_agent.budget import spent
-from sac_agent.deadline import Deadline
+from sac_agent.hosts.deadline import Deadline
+from sac_agent.hosts.tasks import Done, FanOut
 from sac_agent.limits import REVIVALS
 from sac_agent.run import Budget
-from sac_agent.tasks import Done, FanOut
+from sac_agent.runs.budget import spent
 from sac_sdk.errors import SacError, Unavailable
 from tests.fixtures.engine import expire, mill_url
 from tests.fixtures.model import Fail, Say, run
@@ -35,7 +35,7 @@ def test_a_run_whose_thread_could_not_even_record_its_failure_does_not_stay_runn
 ):
     full = threading.Event()
     mills.model.script(lambda _: full.set() or "Lost.", "Done.")
-    monkeypatch.setattr("sac_agent.claim.SAVE_DELAYS", (0,))
+    monkeypatch.setattr("sac_agent.runs.claim.SAVE_DELAYS", (0,))
     with monkeypatch.context() as disk:
         failing(disk, mills.store, "put", lambda _: full.is_set())
         started = mills.start(question="Well?")

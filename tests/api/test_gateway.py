@@ -3,7 +3,7 @@ import json
 from types import SimpleNamespace
 
 from sac_api import limits
-from sac_api.gateway import resolve
+from sac_api.http.gateway import resolve
 from tests.fixtures.model import Say
 
 

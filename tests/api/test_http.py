@@ -7,9 +7,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from sac_api import app, export, limits, server
-from sac_api.http import Reply
-from sac_api.routing import Route
+from sac_api import app, limits
+from sac_api.http import server
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Route
+from sac_api.runs import export
 from sac_sdk.errors import Unavailable
 from tests.fixtures.api import serving
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sac_agent.folder import FolderStore
+from sac_agent.stores.folder import FolderStore
 from sac_api import keys
 from sac_sdk.errors import NewerFormat
 from tests.fixtures.model import run

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from openapi_spec_validator import validate
 
-from sac_api.routing import routes
+from sac_api.http.routing import routes
 from tests.fixtures.api import EMIT_ALL
 
 # More examples make a longer search: SAC_TEST_EXAMPLES=200 pytest -s tests/api/test_schema.py

@@ -68,7 +68,7 @@ def test_an_interrupt_cancels_the_run(connect, served):
 
 
 def test_a_lost_reply_is_asked_for_again_without_a_second_run(served, monkeypatch):
-    from sac import remote
+    from sac.transports import remote
 
     send, lost = remote.Remote._send, []
 

@@ -8,7 +8,7 @@ from mcp import StdioServerParameters
 
 from sac_api import limits as api_limits
 from sac_api.dialects import limits
-from sac_sdk.guide import guide
+from sac_sdk.prompt.guide import guide
 from tests.fixtures.dialects import COLLECTION, connected
 from tests.fixtures.model import run
 

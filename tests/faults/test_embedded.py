@@ -6,8 +6,9 @@ from benchmarks.faults import crowd, kills, plans, trials
 from benchmarks.faults.embedded import EmbeddedHost
 from benchmarks.faults.oracle import violations
 from benchmarks.faults.plans import Fault, Plan
-from sac_agent import fanout, ledger, spending
-from sac_agent.work import Work
+from sac_agent import fanout, spending
+from sac_agent.context import Work
+from sac_agent.runs import ledger
 
 
 @pytest.fixture

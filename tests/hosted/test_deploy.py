@@ -9,7 +9,7 @@ import pytest
 from werkzeug import Response
 
 from infra import deploy
-from sac_agent.s3 import S3Store
+from sac_agent.stores.s3 import S3Store
 from sac_api import keys
 from sac_sdk.errors import SacError
 from tests.hosted.tour import toy_model

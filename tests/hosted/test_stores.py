@@ -8,9 +8,9 @@ import pytest
 import urllib3
 
 from infra.local.calls import Lost
-from sac_agent.folder import FolderStore
-from sac_agent.s3 import S3Store
-from sac_agent.store import ABSENT
+from sac_agent.stores.folder import FolderStore
+from sac_agent.stores.port import ABSENT
+from sac_agent.stores.s3 import S3Store
 from sac_sdk.errors import Conflict, Unavailable
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from sac import SacError
 from sac_ingest import limits
-from sac_sandbox import worker
+from sac_sandbox.process import interpreter
 from tests.fixtures.ingest import pdf, typeset
 from tests.limits.world import FULL, World, capped
 
@@ -60,7 +60,7 @@ def test_a_schema_with_references_is_spelt_out_for_the_model(world):
 
 
 def test_a_host_call_does_not_go_on_after_its_time(monkeypatch):
-    monkeypatch.setattr(worker, "HALT_SECONDS", 0.2)
+    monkeypatch.setattr(interpreter, "HALT_SECONDS", 0.2)
     stopped, abandoned = threading.Event(), threading.Event()
 
     def endless():
@@ -70,8 +70,8 @@ def test_a_host_call_does_not_go_on_after_its_time(monkeypatch):
         finally:
             stopped.set()
 
-    with pytest.raises(worker.OutOfTime):
-        worker.Worker(0.1).within_time(endless)
+    with pytest.raises(interpreter.OutOfTime):
+        interpreter.Worker(0.1).within_time(endless)
     try:
         assert stopped.wait(60)
     finally:

@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from sac_sandbox.program import History, prepare
+from sac_sandbox.source.prepare import History, prepare
 
 REWRITTEN = "def f():\n    yield f'{1}'\nx = 1\ndel x\n" * 2
 

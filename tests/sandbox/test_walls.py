@@ -7,8 +7,9 @@ import threading
 
 import pytest
 
-from sac_sandbox import dumps, limits, worker
+from sac_sandbox import dumps, limits
 from sac_sandbox.port import Finished, RolledBack
+from sac_sandbox.process import interpreter
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_the_time_limit_holds_during_a_host_call(notebook, notices_index, monkey
 
 
 def test_no_budget_lifts_the_ceiling_on_time(notebook, monkeypatch):
-    monkeypatch.setattr(worker, "MAX_SECONDS", 0.2)
+    monkeypatch.setattr(interpreter, "MAX_SECONDS", 0.2)
     assert notebook.run("while True: pass", seconds=float("inf")).end.error.startswith("Timeout")
 
 
@@ -96,7 +97,7 @@ def test_a_crash_rolls_the_step_back(notebook, monkeypatch):
         if seconds:
             os.kill(self._pid, signal.SIGKILL)
 
-    monkeypatch.setattr(worker.Worker, "sleep", crash)
+    monkeypatch.setattr(interpreter.Worker, "sleep", crash)
     end = notebook.run("import time\ntime.sleep(1)").end
     assert isinstance(end, RolledBack)
     assert "crashed" in end.error
@@ -111,7 +112,7 @@ def test_recursion_is_bounded(notebook):
 def test_calls_to_the_host_are_bounded_far_above_montys_default(notebook, monkeypatch):
     code = "for n in range(1200): delegate([])"
     assert notebook.error(code) is None
-    monkeypatch.setitem(worker.LIMITS, "max_suspensions", 100)
+    monkeypatch.setitem(interpreter.LIMITS, "max_suspensions", 100)
     assert "calls out of the interpreter" in notebook.error(code)
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sac_sdk.analysis import identifiers, ranking, required, terms
+from sac_sdk.index.analysis import identifiers, ranking, required, terms
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from sac_sdk import limits
 from sac_sdk.documents import PAGE_BREAK, Document
-from sac_sdk.evidence import Source, flatten, locate
 from sac_sdk.filters import Filters
+from sac_sdk.host.evidence import Source, flatten, locate
 from tests.fixtures.notices import call
 
 URL = "https://acme.example/notices/1"

@@ -6,9 +6,9 @@ from sac_sdk import limits
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.filters import Filters, View
-from sac_sdk.layouts import SAME, similarity
-from sac_sdk.outline import tokens
-from sac_sdk.queries import answer
+from sac_sdk.host.queries import answer
+from sac_sdk.prompt.layouts import SAME, similarity
+from sac_sdk.prompt.outline import tokens
 from tests.fixtures.notices import NOTICES, call
 
 PROSE = "The inspector walked round the site and wrote down a great deal about it. " * 5

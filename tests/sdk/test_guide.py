@@ -10,9 +10,9 @@ import sac_sdk
 from sac_sandbox.local import LocalSandbox
 from sac_sandbox.port import Finished, Paused, Setting, Start
 from sac_sdk import manual
-from sac_sdk.catalog import FUNCTIONS
 from sac_sdk.filters import View
-from sac_sdk.guide import EXAMPLE, guide
+from sac_sdk.prompt.guide import EXAMPLE, guide
+from sac_sdk.registry import FUNCTIONS
 from tests.fixtures.notices import NOTICES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "sdk.md").read_text("utf-8")
@@ -75,7 +75,7 @@ def test_help_works_outside_a_program(capsys):
 
 @pytest.mark.parametrize(
     ("module", "unwanted"),
-    [("sac_sdk", "msgspec"), ("sac_sdk.queries", "numpy onnxruntime tokenizers jsonschema")],
+    [("sac_sdk", "msgspec"), ("sac_sdk.host.queries", "numpy onnxruntime tokenizers jsonschema")],
 )
 def test_importing_loads_nothing_heavy(module, unwanted):
     code = f"import sys, {module}; print(*sys.modules)"

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sac_sdk import limits
-from sac_sdk.catalog import FUNCTIONS
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid, TooLarge
+from sac_sdk.registry import FUNCTIONS
 from tests.fixtures.notices import call
 
 ROW = {"source": "n1", "quote": "Risk"}

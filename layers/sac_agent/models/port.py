@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 from msgspec import Struct
 
-from sac_agent.conversation import Replied, Turn
+from sac_agent.models.conversation import Replied, Turn
 
 BYTES_PER_TOKEN = 2.5  # English runs at four, and code at three
 # Tables of numbers, encoded data and rare scripts run at one or two. So each of these counts as a

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from sac_agent.conversation import Call, Replied, Result, Said, Turn
+from sac_agent.models.conversation import Call, Replied, Result, Said, Turn
 from sac_agent.models.port import Lost, Prompt, Reply
 from sac_agent.models.server import Server
 from sac_agent.models.settings import ModelSettings

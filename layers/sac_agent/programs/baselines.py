@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sac_agent.programs.shelf import Program, digest, view_digest
-from sac_agent.store import ABSENT, Store, decode
+from sac_agent.programs.store import Program, digest, view_digest
+from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict
 from sac_sdk.filters import View
 from sac_sdk.rows import Row

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_agent.programs.baselines import Layout, Source
-from sac_agent.programs.familiar import Known
+from sac_agent.programs.known_layouts import Known
 from sac_agent.programs.limits import UNREAD_DOCUMENTS
 from sac_agent.programs.survey import Survey, folder_of, source_of
 from sac_sdk.errors import Invalid, TooLarge

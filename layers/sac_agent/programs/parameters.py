@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sac_sandbox.program import parse
+from sac_sandbox.source.prepare import parse
 from sac_sdk.errors import Invalid
 
 KINDS = {str: "text", bool: "true or false", int: "a number", float: "a number", dict: "an object"}

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from sac_agent.ledger import Ledger
 from sac_agent.programs.baselines import Baseline, Layout, Page, Source
-from sac_agent.programs.familiar import PAGE, is_plain, split
+from sac_agent.programs.known_layouts import PAGE, is_plain, split
 from sac_agent.programs.limits import KNOWN_LAYOUTS
-from sac_agent.programs.shelf import digest
+from sac_agent.programs.store import digest
+from sac_agent.runs.ledger import Ledger
 from sac_sandbox.port import Sandbox
 from sac_sdk.filters import View
 

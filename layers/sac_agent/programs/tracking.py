@@ -11,7 +11,7 @@ from sac_agent.programs import baselines, limits
 from sac_agent.programs.baselines import Baseline
 from sac_agent.programs.changes import Diff, compare
 from sac_agent.run import Run
-from sac_agent.store import Store, decode
+from sac_agent.stores.port import Store, decode
 from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import View
 

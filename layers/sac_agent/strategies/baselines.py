@@ -5,16 +5,17 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from sac_agent import ledger, steps
+from sac_agent import steps
 from sac_agent.answering import conclude
-from sac_agent.ledger import Ledger
+from sac_agent.context import Work
 from sac_agent.run import Step
+from sac_agent.runs import ledger
+from sac_agent.runs.ledger import Ledger
 from sac_agent.strategies.port import Action, Strategy, question
-from sac_agent.text import lines
-from sac_agent.work import Work
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound, TooLarge
 from sac_sdk.rows import Emission
+from sac_sdk.text import lines
 
 PAGE_CHARACTERS = 20_000
 SINGLE_HITS = 10

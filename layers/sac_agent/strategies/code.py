@@ -1,9 +1,10 @@
 """Search as code: the model has one tool, which runs its program."""
 
-from sac_agent import ledger, steps
-from sac_agent.ledger import Ledger
+from sac_agent import steps
+from sac_agent.context import Work
+from sac_agent.runs import ledger
+from sac_agent.runs.ledger import Ledger
 from sac_agent.strategies.port import Action, Strategy, question
-from sac_agent.work import Work
 
 RULES = """\
 Answer from the user's documents only, never from memory; if they hold no answer, say so. \
@@ -26,7 +27,7 @@ class RunCode(Action):
 
 
 def _system() -> str:
-    from sac_sdk.guide import guide
+    from sac_sdk.prompt.guide import guide
 
     return f"{guide().strip()}\n\n{RULES}"
 

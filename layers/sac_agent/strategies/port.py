@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sac_agent.conversation import Call
+from sac_agent.context import Work
+from sac_agent.models.conversation import Call
 from sac_agent.models.port import Tool
-from sac_agent.work import Work
 from sac_sdk.errors import Invalid
 
 

@@ -10,8 +10,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from sac_api.http import Reply
-from sac_api.routing import Call, route
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
 
 HERE = Path(__file__).parent
 STYLES = ("theme", "controls", "pages", "run", "results")

@@ -1,6 +1,6 @@
 """Which collection a client means, when it has no word for one."""
 
-from sac_api.routing import Call
+from sac_api.http.routing import Call
 from sac_sdk.errors import NotFound
 from sac_sdk.filters import View
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from sac_api.http import parse
-from sac_api.routing import Call
+from sac_api.http.messages import parse
+from sac_api.http.routing import Call
 from sac_sdk.errors import Invalid
 
 T = TypeVar("T", bound=msgspec.Struct)

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from sac_api.dialects import limits, naming, parameters, tokens
 from sac_api.dialects.parameters import Refused, only
-from sac_api.routing import Call, route
+from sac_api.http.routing import Call, route
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, View

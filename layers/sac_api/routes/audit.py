@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
-from sac_api import audit, paging
-from sac_api.routing import Call, route
+from sac_api import audit
+from sac_api.http import paging
+from sac_api.http.routing import Call, route
 from sac_api.schemas import AuditPage
 
 

@@ -6,8 +6,8 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
+from sac_api.http.routing import Call, route
 from sac_api.routes.uploads import forget_files
-from sac_api.routing import Call, route
 from sac_api.schemas import Collection, Collections, Deleted
 from sac_sdk.errors import Conflict, NotFound, SacError
 from sac_sdk.filters import View

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from sac_agent.conversation import Said
+from sac_agent.models.conversation import Said
 from sac_agent.models.port import ModelError, Prompt
 from sac_agent.models.settings import SET_UP
-from sac_api.routing import Call, route
+from sac_api.http.routing import Call, route
 from sac_api.schemas import Check, Checks
 from sac_sdk.errors import SacError
 from sac_sdk.filters import View

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from sac_api.routing import Call, route
+from sac_api.http.routing import Call, route
 from sac_ingest import limits
 from sac_sdk.errors import NotFound
 from sac_sdk.index.port import CollectionInfo, Written

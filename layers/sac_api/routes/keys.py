@@ -1,7 +1,7 @@
 """Making, listing and revoking keys."""
 
 from sac_api import keys
-from sac_api.routing import Call, route
+from sac_api.http.routing import Call, route
 from sac_api.schemas import Grant, Key, Keys, NewKey
 
 

@@ -7,14 +7,16 @@ from msgspec.structs import replace
 
 from sac_agent.programs import baselines
 from sac_agent.programs.changes import Diff
-from sac_agent.programs.shelf import Shelf
+from sac_agent.programs.store import Shelf
 from sac_agent.programs.tracking import Tracking, report_of
 from sac_agent.run import Budget
-from sac_api import admission, export, limits, paging, schemas, views
-from sac_api.http import Reply
-from sac_api.routing import Call, route
-from sac_api.standing import access, diffs
-from sac_api.standing.schemas import Deleted, Program, ProgramPage, Saved
+from sac_api import limits, schemas
+from sac_api.http import paging
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
+from sac_api.programs import access, diffs
+from sac_api.programs.schemas import Deleted, Program, ProgramPage, Saved
+from sac_api.runs import admission, export, views
 from sac_sdk.errors import Conflict, Invalid
 from sac_sdk.rows import Row
 
@@ -56,7 +58,7 @@ class DiffQuery(Struct, kw_only=True, forbid_unknown_fields=True):
 @route("GET", "/v1/programs", "any")
 def list_programs(call: Call, query: ProgramsQuery) -> ProgramPage:
     """List the saved programs that the caller may run. Go on until `cursor` is null."""
-    from sac_api.standing import showing
+    from sac_api.programs import showing
 
     entries = (
         (cursor, showing.summary(call.caller, program))
@@ -70,7 +72,7 @@ def list_programs(call: Call, query: ProgramsQuery) -> ProgramPage:
 @route("GET", "/v1/programs/{name}", "any")
 def get_program(call: Call, name: str, query: ProgramQuery) -> Program:
     """Read a saved program: its latest version, or the one asked for."""
-    from sac_api.standing import showing
+    from sac_api.programs import showing
 
     return showing.whole(call.caller, access.find(call, name, query.collection), query.version)
 
@@ -81,7 +83,7 @@ def put_program(call: Call, name: str, body: SaveRequest) -> Reply:
 
     On 202, wait for the run `replay` to end, and send the request again with `replay` set.
     """
-    from sac_api.standing import saving
+    from sac_api.programs import saving
 
     if body.run and body.code is None:
         saved = saving.save_run(call, name, body.run, body.replay)

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from sac_api import limits, paging
-from sac_api.routing import Call, route
+from sac_api import limits
+from sac_api.http import paging
+from sac_api.http.routing import Call, route
 from sac_api.schemas import DocumentPage, DocumentText
 from sac_sdk.documents import Record
 from sac_sdk.errors import NotFound
-from sac_sdk.evidence import locate
+from sac_sdk.host.evidence import locate
 
 Place = Annotated[int, Meta(ge=0)]
 Length = Annotated[int, Meta(ge=1, le=limits.TEXT_CHARACTERS)]

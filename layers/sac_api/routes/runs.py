@@ -5,10 +5,12 @@ from typing import Annotated
 from msgspec import Meta, Struct, field
 
 from sac_agent.run import Budget, Run, Status
-from sac_api import admission, export, limits, paging, schemas, views
-from sac_api.http import Reply
-from sac_api.routing import Call, route
-from sac_api.standing import access
+from sac_api import limits, schemas
+from sac_api.http import paging
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
+from sac_api.programs import access
+from sac_api.runs import admission, export, views
 from sac_sdk.rows import Row
 
 

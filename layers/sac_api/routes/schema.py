@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from sac_api import openapi
-from sac_api.routing import Call, route
+from sac_api.http import openapi
+from sac_api.http.routing import Call, route
 
 
 @route("GET", "/openapi.json", "public")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from sac_api.routing import Call, route
+from sac_api.http.routing import Call, route
 from sac_api.schemas import Hits
 from sac_sdk.filters import Filters
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from sac_agent.run import Budget, Request, Strategy
-from sac_api import admission, schemas, views
-from sac_api.http import Reply
-from sac_api.routing import Call, route
+from sac_api import schemas
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
+from sac_api.runs import admission, views
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import Filters
 
@@ -43,7 +44,7 @@ def start_run(call: Call, body: RunRequest) -> Reply:
 
     Send an `Idempotency-Key` header to make a retry safe.
     """
-    from sac_api.standing import running
+    from sac_api.programs import running
 
     if sum(given is not None for given in (body.question, body.code, body.program)) != 1:
         raise Invalid("Give exactly one of `question`, `code` and `program`.")

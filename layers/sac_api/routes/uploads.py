@@ -8,8 +8,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from sac_api import limits, paging
-from sac_api.routing import Call, route
+from sac_api import limits
+from sac_api.http import paging
+from sac_api.http.routing import Call, route
 from sac_api.services import Services
 from sac_ingest import limits as ingest_limits
 from sac_ingest.hosted import statuses, uploads

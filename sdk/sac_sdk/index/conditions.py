@@ -6,10 +6,10 @@ from typing import Any
 
 from msgspec import Struct, structs
 
-from sac_sdk import analysis
 from sac_sdk.documents import Scalar
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, parse_filters, period, shown
+from sac_sdk.index import analysis
 from sac_sdk.index.limits import MAX_CONDITIONS, MAX_PHRASE_TERMS, MAX_QUERY, MAX_QUERY_TERMS
 from sac_sdk.index.port import FieldType
 from sac_sdk.index.slots import AS_WRITTEN, BUILT_IN, EXACT_INTEGERS, Compared, Slot, as_keyword

@@ -10,11 +10,10 @@ from itertools import islice, zip_longest
 import msgspec
 from msgspec import Struct
 
-from sac_sdk import analysis
 from sac_sdk.documents import Document, Record, Value
 from sac_sdk.errors import Conflict, Invalid
 from sac_sdk.filters import period, shown, site_of
-from sac_sdk.index import limits, vectors
+from sac_sdk.index import analysis, limits, vectors
 from sac_sdk.index.port import Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.slots import BUILT_IN, RESERVED

@@ -6,8 +6,8 @@ from typing import Protocol, Self
 
 from msgspec import Struct, structs
 
-from sac_sdk import analysis
 from sac_sdk.documents import Record
+from sac_sdk.index import analysis
 from sac_sdk.index.conditions import Condition
 from sac_sdk.index.port import Embedder, FieldType
 from sac_sdk.index.slots import Compared, Slot

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from sac_sdk import analysis
+from sac_sdk.index import analysis
 
 WIDTH = 240
 _LEAD = 50

@@ -3,8 +3,8 @@ import time
 from contextlib import nullcontext
 
 from sac import SacError
-from sac_agent.budget import Ceilings
 from sac_agent.run import Request
+from sac_agent.runs.budget import Ceilings
 from sac_sdk.filters import View
 from tests.fixtures.model import Fail, Say, run
 from tests.limits.trial import cuts, refuses

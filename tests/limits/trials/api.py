@@ -5,9 +5,10 @@ import time
 from contextlib import suppress
 
 from sac import SacError
-from sac_api import app, server
-from sac_api.http import Reply
-from sac_api.routing import Route
+from sac_api import app
+from sac_api.http import server
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Route
 from tests.api.test_gateway import invoke
 from tests.limits.trial import cuts, refuses
 from tests.limits.world import checked

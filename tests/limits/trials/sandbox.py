@@ -24,9 +24,9 @@ def memory(world, n):
 
 @refuses("sac_sandbox.MAX_HOST_CALLS", quick=100, slack=0.05, says="calls")
 def host_calls(world, n):
-    from sac_sandbox import worker
+    from sac_sandbox.process import interpreter
 
-    world.fixture("monkeypatch").setitem(worker.LIMITS, "max_suspensions", world.limit)
+    world.fixture("monkeypatch").setitem(interpreter.LIMITS, "max_suspensions", world.limit)
     world.run(f"for _ in range({n}): fetch([])")
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 from opensearchpy import OpenSearch
 
-from sac_sdk.analysis import terms
+from sac_sdk.index.analysis import terms
 from sac_sdk.index.opensearch import OpenSearchIndex
 from sac_sdk.index.sqlite import SqliteIndex
 

@@ -4,13 +4,14 @@ import json
 
 import pytest
 
-from sac_sdk import kept_cards, queries
 from sac_sdk.documents import Document
 from sac_sdk.errors import Conflict, Invalid, NotFound, TooLarge
 from sac_sdk.filters import Filters, View
+from sac_sdk.host import queries
 from sac_sdk.index.opensearch import OpenSearchIndex
-from sac_sdk.index.opensearch.attached import reading
+from sac_sdk.index.opensearch.attached import attached_reader
 from sac_sdk.index.port import Attachment, Query
+from sac_sdk.prompt import card_cache
 
 PROPERTIES = {
     "created_at": {"type": "date", "format": "epoch_second||dd/MM/yyyy"},
@@ -148,16 +149,16 @@ def test_the_card_of_a_live_index_is_kept_between_processes_for_a_while(
     def card_after_one_more():
         cluster.index(index=name, body={"message": "hello there"}, refresh=True)
         index = OpenSearchIndex(opensearch_url, prefix=f"{cluster.prefix}sac-", timeout=60)
-        kept_cards.keep_in(index, tmp_path)
+        card_cache.keep_in(index, tmp_path)
         return queries.answer(index, View("live"), "card", {})
 
     name = f"{cluster.prefix}live"
     cluster.index(index=name, body={"message": "hello there"}, refresh=True)
     ours.attach("live", Attachment(index=name))
-    monkeypatch.setattr(reading, "REVISION_SECONDS", 10**12)
+    monkeypatch.setattr(attached_reader, "REVISION_SECONDS", 10**12)
     assert "2 documents" in card_after_one_more()
     assert "2 documents" in card_after_one_more()
-    monkeypatch.setattr(reading, "REVISION_SECONDS", 1)
+    monkeypatch.setattr(attached_reader, "REVISION_SECONDS", 1)
     assert "4 documents" in card_after_one_more()
 
 
@@ -211,7 +212,7 @@ def test_a_scan_counts_first_has_time_outs_and_releases_its_context(
         return cluster.indices.stats(index=theirs)["_all"]["total"]["search"]["open_contexts"]
 
     collection = OpenSearchIndex(proxy.url, prefix=f"{cluster.prefix}sac-").open(View("tickets"))
-    monkeypatch.setattr(reading, "_PAGE", 1)
+    monkeypatch.setattr(attached_reader, "_PAGE", 1)
     assert short(collection.scan(Query(sort="published"))) == ["old/1", "new/1", "old/2"]
     abandoned = collection.scan(Query())
     next(abandoned)
@@ -219,7 +220,7 @@ def test_a_scan_counts_first_has_time_outs_and_releases_its_context(
     del abandoned
     assert not open_contexts()
     assert all(b'"timeout"' in r.body for r in proxy.requests if theirs in r.path)
-    monkeypatch.setattr(reading, "MAX_ATTACHED_SCAN", 2)
+    monkeypatch.setattr(attached_reader, "MAX_ATTACHED_SCAN", 2)
     with pytest.raises(TooLarge, match="3 documents match"):
         next(collection.scan(Query()))
 

@@ -15,7 +15,7 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Forbidden, Invalid, Throttled, TooLarge, Unavailable
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.entries import PART
-from sac_sdk.index.opensearch import OpenSearchIndex, reading, writing
+from sac_sdk.index.opensearch import OpenSearchIndex, opensearch_reader, opensearch_writer
 from sac_sdk.index.port import Query, Written
 from sac_sdk.index.settings import IndexSettings, index_from
 
@@ -174,7 +174,7 @@ def test_a_writer_cut_off_after_any_write_leaves_one_whole_document(
         query = Query(text=f"{word}end")
         assert collection.count(query) == len(collection.search([query])[0]) == (word == survivor)
     assert len(collection.search([Query(text="oldend newend", limit=1)])[0]) == 1
-    writing.Writer(proxied._handle("c")).sweep(before="now")
+    opensearch_writer.Writer(proxied._handle("c")).sweep(before="now")
     assert entries(cluster) == 3
     proxied.delete("c", ["a"])
     assert entries(cluster) == 0
@@ -199,19 +199,19 @@ def test_a_write_whose_reply_is_lost_is_done_once(proxied, proxy, cluster):
 def test_a_bulk_request_stays_under_its_size_and_rejected_items_are_sent_again(
     proxied, proxy, monkeypatch
 ):
-    monkeypatch.setattr(writing, "BULK_BYTES", 3 * PART // 2)
+    monkeypatch.setattr(opensearch_writer, "BULK_BYTES", 3 * PART // 2)
     busy = [{"items": [{"create": {"status": 429, "error": {"type": "rejected"}}}]}]
     proxy.hook = lambda r: (
         (200, json.dumps(busy.pop()).encode()) if "_bulk" in r.path and busy else r.forward()
     )
     document = Document(id="a", text=" " * PART * 4)
     proxied.put("c", [document])
-    assert max(len(request.body) for request in proxy.requests) <= writing.BULK_BYTES
+    assert max(len(request.body) for request in proxy.requests) <= opensearch_writer.BULK_BYTES
     assert (busy, proxied.open(View("c")).fetch(["a"])[0]["text"]) == ([], document.text)
 
 
 def test_too_many_long_documents_with_a_word_are_refused(proxied, monkeypatch):
     proxied.put("c", [long("a")])
-    monkeypatch.setattr(reading, "MAX_LONG_MATCHES", 0)
+    monkeypatch.setattr(opensearch_reader, "MAX_LONG_MATCHES", 0)
     with pytest.raises(TooLarge, match="long documents"):
         proxied.open(View("c")).count(Query(filters=Filters(phrase="aend")))

@@ -14,12 +14,13 @@ from sac_sdk.index.sqlite import SqliteIndex
 WRITER = """
 import os, sys
 from sac_sdk.documents import Document
-from sac_sdk.index.sqlite import SqliteIndex, writing
+from sac_sdk.index.sqlite import SqliteIndex
+from sac_sdk.index.sqlite import sqlite_writer
 
 path, word, ending = sys.argv[1:]
 if ending == "killed":
-    add = writing.Tables.add
-    writing.Tables.add = lambda *arguments: (add(*arguments), os.kill(os.getpid(), 9))
+    add = sqlite_writer.Tables.add
+    sqlite_writer.Tables.add = lambda *arguments: (add(*arguments), os.kill(os.getpid(), 9))
 index = SqliteIndex(path)
 for n in range(10):
     index.put("c", [Document(id=str(n), text=word + " " * 120_000 + word)])

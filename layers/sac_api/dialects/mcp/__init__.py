@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from sac_api import app
-from sac_api.http import Reply
-from sac_api.routing import Call, route
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
 from sac_sdk.errors import error_named
 
 

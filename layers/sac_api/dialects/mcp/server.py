@@ -11,9 +11,9 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from sac_api.dialects.mcp.sessions import SESSION
 from sac_api.dialects.mcp.tools import INSTRUCTIONS, TOOLS, Workspace
-from sac_api.http import JSON, HttpRequest, Reply
+from sac_api.http.messages import JSON, HttpRequest, Reply
+from sac_api.http.openapi import VERSION
 from sac_api.limits import BODY_BYTES
-from sac_api.openapi import VERSION
 from sac_sdk.errors import SacError
 
 READS = types.ToolAnnotations(read_only_hint=True, open_world_hint=False)

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from sac_api.dialects import limits
 from sac_api.dialects.mcp.tools import Routes, Workspace
-from sac_api.http import HttpRequest
-from sac_api.routing import Call
+from sac_api.http.messages import HttpRequest
+from sac_api.http.routing import Call
 
 SESSION = "mcp-session-id"
 PREFIX = "transit/mcp/"

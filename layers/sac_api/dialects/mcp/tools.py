@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from sac_api.dialects import limits, naming
 from sac_api.limits import PAGE_ROWS, WAIT_SECONDS
 from sac_sdk.errors import Invalid, NotFound
-from sac_sdk.guide import guide
+from sac_sdk.prompt.guide import guide
 
 Json = dict[str, Any]
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"

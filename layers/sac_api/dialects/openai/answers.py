@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sac_agent import citations
 from sac_agent.run import Run
-from sac_api import views
-from sac_api.routing import Call
+from sac_agent.runs import citations
+from sac_api.http.routing import Call
+from sac_api.runs import views
 
 
 def text(run: Run) -> str:

@@ -10,12 +10,12 @@ import msgspec
 from msgspec import Struct, field
 
 from sac_agent.run import Budget, Request, Run
-from sac_api import admission
 from sac_api.dialects import limits
 from sac_api.dialects.openai.errors import AfterStart, StillRunning
 from sac_api.dialects.openai.messages import Prompt
 from sac_api.dialects.parameters import HARMLESS
-from sac_api.routing import Call
+from sac_api.http.routing import Call
+from sac_api.runs import admission
 from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import Filters
 

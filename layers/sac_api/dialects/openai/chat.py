@@ -10,8 +10,8 @@ from sac_api.dialects import parameters, tokens
 from sac_api.dialects.openai import answers, asking, errors, markdown
 from sac_api.dialects.openai.messages import Message, prompt
 from sac_api.dialects.parameters import HARMLESS, only
-from sac_api.http import Reply
-from sac_api.routing import Call, route
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
 from sac_sdk.errors import SacError
 
 Json = dict[str, Any]

@@ -5,8 +5,8 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 from sac_api.dialects.parameters import Refused
-from sac_api.http import Reply
-from sac_api.routing import Call
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call
 from sac_sdk.errors import SacError
 
 P = ParamSpec("P")

@@ -5,9 +5,9 @@ import re
 import msgspec
 
 from sac_agent.run import Step
-from sac_agent.text import lines
 from sac_api.dialects import limits
 from sac_sdk.rows import Row
+from sac_sdk.text import lines
 
 MARKUP = re.compile(r"[\\`*_\[\]<>|&~$]")
 PLAIN_URL = re.compile(r"https?://[^\s<>|\\`]+")

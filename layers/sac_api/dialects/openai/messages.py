@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from sac_agent.text import shorten
 from sac_api.dialects import limits
 from sac_api.dialects.parameters import Refused
 from sac_sdk.errors import Invalid
+from sac_sdk.text import shorten
 
 HISTORY = "The conversation so far. Retrieve a document again before you cite it."
 LEFT_OUT = "[… earlier messages left out …]"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sac_api.dialects import naming
-from sac_api.routing import Call, route
+from sac_api.http.routing import Call, route
 
 
 @route("GET", "/v1/models", "read", documented=False)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from sac_agent.run import Run, Step
-from sac_agent.text import lines
 from sac_api.dialects.openai import answers
-from sac_api.routing import Call
-from sac_api.standing.access import veiled
+from sac_api.http.routing import Call
+from sac_api.programs.access import veiled
+from sac_sdk.text import lines
 
 Json = dict[str, Any]
 ECHO = "response"  # the label of what a response repeats from its request

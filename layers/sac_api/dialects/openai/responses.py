@@ -8,13 +8,13 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from sac_agent.run import Run
-from sac_api import admission
 from sac_api.dialects import limits, parameters
 from sac_api.dialects.openai import asking, errors, messages, output
 from sac_api.dialects.openai.messages import Message
 from sac_api.dialects.parameters import HARMLESS, Unused, only
-from sac_api.http import Reply
-from sac_api.routing import Call, route
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call, route
+from sac_api.runs import admission
 from sac_sdk.errors import SacError, TooLarge
 
 

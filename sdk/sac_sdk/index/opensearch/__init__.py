@@ -11,12 +11,12 @@ from sac_sdk.filters import View, shown
 from sac_sdk.index.conditions import Condition
 from sac_sdk.index.entries import FORMAT, Intake, document_of
 from sac_sdk.index.opensearch import layout
+from sac_sdk.index.opensearch.attached.attached_reader import AttachedReader
 from sac_sdk.index.opensearch.attached.proposal import plan_for
-from sac_sdk.index.opensearch.attached.reading import AttachedReader
 from sac_sdk.index.opensearch.cluster import Cluster
 from sac_sdk.index.opensearch.handle import Handle
-from sac_sdk.index.opensearch.reading import OpenSearchReader, opening
-from sac_sdk.index.opensearch.writing import Writer
+from sac_sdk.index.opensearch.opensearch_reader import OpenSearchReader, opening
+from sac_sdk.index.opensearch.opensearch_writer import Writer
 from sac_sdk.index.port import Attachment, Collection, Embedder, Written
 from sac_sdk.index.reader import Reader
 from sac_sdk.index.settings import PREFIX, TIMEOUT

@@ -1,6 +1,6 @@
 """The scoring part of a search over our own index."""
 
-from sac_sdk.analysis import Phrase
+from sac_sdk.index.analysis import Phrase
 from sac_sdk.index.opensearch.cluster import Json
 from sac_sdk.index.opensearch.dsl import any_of
 from sac_sdk.index.reader import K1, OWN_PAGE, B, Summary, rarity

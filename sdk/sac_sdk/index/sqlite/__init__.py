@@ -12,8 +12,8 @@ from sac_sdk.index.entries import FORMAT, Intake, storable
 from sac_sdk.index.port import Attachment, Collection, Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.sqlite.database import SCHEMA, TABLES, Database
-from sac_sdk.index.sqlite.reading import SqliteReader, Summaries, look_up
-from sac_sdk.index.sqlite.writing import changing, unembedded, write
+from sac_sdk.index.sqlite.sqlite_reader import SqliteReader, Summaries, look_up
+from sac_sdk.index.sqlite.sqlite_writer import changing, unembedded, write
 from sac_sdk.index.view import CollectionView, scope_of
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sac_sdk.analysis import Phrase
+from sac_sdk.index.analysis import Phrase
 from sac_sdk.index.conditions import (
     AllOf,
     AnyOf,

@@ -1,0 +1,1 @@
+"""The `sac` command's subcommands, shared options and reports."""

@@ -1,0 +1,19 @@
+"""`sac mcp`."""
+
+import click
+
+from sac.cli import options
+
+
+@click.command("mcp")
+@click.option("--collection", metavar="NAME", help="The collection of a call that names none.")
+@options.as_json
+def command(collection: str | None, as_json: bool) -> None:
+    """Serve MCP on stdio, for a host whose own model writes the programs.
+
+    It needs no model key. Its stdout carries the protocol alone, with or without --json.
+    """
+    from sac_api.dialects.mcp.server import serve_stdio
+    from sac_api.dialects.mcp.tools import Workspace
+
+    serve_stdio(Workspace(options.connect().api.call, collection or ""))

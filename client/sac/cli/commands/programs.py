@@ -1,0 +1,146 @@
+import sys
+from pathlib import Path
+
+import click
+import msgspec
+
+from sac import terminal
+from sac.cli import options, program_report
+from sac.cli.groups import Listing
+from sac.client import program_fields
+from sac.programs import complete_diff
+from sac_api.programs.schemas import Program, Saved
+from sac_sdk.errors import Forbidden, SacError
+
+name = click.argument("name")
+collection = click.option("--collection", metavar="NAME", help="The program's collection.")
+version = click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier one.")
+
+
+@click.group("programs", cls=Listing)
+def command() -> None:
+    """List, show, save, export, import and delete saved programs."""
+
+
+@command.command("list")
+@collection
+@options.as_json
+def list_programs(collection: str | None, as_json: bool) -> None:
+    """List the saved programs."""
+    programs = options.connect(collection).programs.list()
+    if as_json:
+        terminal.print_json({"programs": programs})
+    elif not programs:
+        terminal.note('No saved programs yet. Try `sac ask "..." --save NAME`.')
+    else:
+        terminal.print_table(
+            ["name", "collection", "version", "parameters", "tokens", "question"],
+            (
+                [
+                    program.name,
+                    program.collection,
+                    program.version,
+                    list(program.params),
+                    "yes" if program.costs_tokens else "none",
+                    terminal.brief(program.question, 60),
+                ]
+                for program in programs
+            ),
+        )
+
+
+@command.command()
+@name
+@version
+@collection
+@options.as_json
+def show(name: str, version: int | None, collection: str | None, as_json: bool) -> None:
+    """Show a program, and its versions with the run that made each."""
+    program = options.connect(collection).programs.get(name, version)
+    if as_json:
+        terminal.print_json(program)
+        return
+    terminal.print_code(program.code or f"# Parameters: {', '.join(program.params) or 'none'}")
+    terminal.note()
+    for each in program.versions:
+        made = f" from run {each.run}" if each.run else ""
+        terminal.note(f"Version {each.version}: {each.how} {each.saved.astimezone():%F %R}{made}")
+
+
+@command.command()
+@name
+@click.argument("run_id", metavar="RUN")
+@options.as_json
+def save(name: str, run_id: str, as_json: bool) -> None:
+    """Save the program of an earlier run, after a replay."""
+    _show_saved(options.connect().programs.save(name, run_id), as_json)
+
+
+@command.command()
+@name
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@version
+@collection
+@options.as_json
+def export(
+    name: str, file: Path | None, version: int | None, collection: str | None, as_json: bool
+) -> None:
+    """Write a program's source to FILE, or to stdout."""
+    program = options.connect(collection).programs.get(name, version)
+    code = _source(program)
+    if file:
+        try:
+            file.write_text(code, "utf-8")
+        except OSError as error:
+            raise SacError(f"Cannot write {file}: {error.strerror}.") from None
+        terminal.note(f"Wrote version {program.version} to {file}")
+    if as_json:
+        terminal.print_json(program)
+    elif not file:
+        terminal.print_code(code) if sys.stdout.isatty() else click.echo(code.encode(), nl=False)
+
+
+@command.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--name", help="In place of the file's name.")
+@collection
+@options.as_json
+def import_file(file: Path, name: str | None, collection: str | None, as_json: bool) -> None:
+    """Save a Python file as a program, or as its next version."""
+    code = program_fields(file)["code"]
+    _show_saved(options.connect(collection).programs.put(name or file.stem, code), as_json)
+
+
+@command.command()
+@click.argument("run_id", metavar="RUN")
+@options.out
+@options.as_json
+def diff(run_id: str, out: Path | None, as_json: bool) -> None:
+    """Show again what an earlier run of a saved program changed."""
+    client = options.connect()
+    run = client.get(run_id)
+    run.findings["diff"] = msgspec.to_builtins(client.programs.changes(run_id))
+    complete_diff(client.api, run)
+    program_report.show(run, as_json=as_json, out=out)
+
+
+@command.command()
+@name
+@collection
+@options.as_json
+def delete(name: str, collection: str | None, as_json: bool) -> None:
+    """Delete a program, with its versions and baselines."""
+    options.connect(collection).programs.delete(name)
+    terminal.print_json({"deleted": name}) if as_json else terminal.say(f'Deleted "{name}".')
+
+
+def _show_saved(saved: Saved, as_json: bool) -> None:
+    program_report.show_saved(saved)
+    if as_json:
+        terminal.print_json(saved)
+
+
+def _source(program: Program) -> str:
+    if program.code is None:
+        raise Forbidden("This key may run that program, but not read it.")
+    return program.code

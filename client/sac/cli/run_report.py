@@ -1,0 +1,159 @@
+"""Shows a run: its steps as they happen, on stderr, and its result, on stdout."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn, cast
+
+from sac import terminal
+from sac.client import Watch
+from sac_agent.run import Step
+from sac_api.runs import export
+from sac_api.schemas import Run
+from sac_sdk.errors import SacError
+
+SHOWN_ROWS = 20
+SHOWN_COLUMNS = 8
+
+
+class _Steps:
+    """Prints each program when it appears, and its output when it has ended."""
+
+    def __init__(self) -> None:
+        self.begun = self.ended = 0
+
+    def show(self, run: Run) -> None:
+        for number, step in enumerate(run.steps[self.ended :], self.ended + 1):
+            if number > self.begun:
+                self.begun = number
+                terminal.note(f"\nStep {number}", "bold")
+                terminal.print_code(step.code, stderr=True)
+            if step.state == "running":
+                break
+            self.ended = number
+            _show_output(step)
+            if number == len(run.steps):
+                terminal.note(f"{run.usage.total_tokens:,} tokens so far", "cyan")
+
+
+def _show_output(step: Step) -> None:
+    for text, style in ((step.output, "dim"), (step.error, "red")):
+        for line in (text or "").strip("\n").splitlines():
+            terminal.note(f"│ {line}", style)
+
+
+@contextmanager
+def watching() -> Iterator[Watch]:
+    """A `watch` for the client, which shows a model's programs and what the run is doing."""
+    steps = _Steps()
+    latest: Run | None = None
+    with terminal.progress() as bars:
+        bar = bars.add_task("Starting", total=None)
+
+        def watch(run: Run) -> None:
+            nonlocal latest
+            latest = run
+            if run.question:
+                steps.show(run)
+            bars.update(bar, description=_activity(run))
+
+        try:
+            yield watch
+        except KeyboardInterrupt:
+            if latest is None or latest.status != "cancelled":
+                raise
+            raise SacError(f"Cancelled. To go on: sac runs resume {latest.id}") from None
+
+
+def _activity(run: Run) -> str:
+    step = run.steps[-1] if run.steps and run.steps[-1].state == "running" else None
+    doing = "Running the program" if step else "Waiting for the model"
+    if step and step.branches:
+        doing = f"Running {counted(step.branches, 'branch', 'branches')}"
+    return f"{doing}: {counted(run.usage.total_tokens, 'token')}, {counted(run.row_count, 'row')}"
+
+
+def finish(run: Run, *, as_json: bool = False, out: Path | None = None) -> NoReturn:
+    """Show the result, and exit with 0 only if the run completed."""
+    show(run, as_json=as_json, out=out)
+    sys.exit(0 if run.status == "completed" else 1)
+
+
+def show(run: Run, *, as_json: bool = False, out: Path | None = None) -> None:
+    written = bool(out and write_rows(run, out))
+    if as_json:
+        terminal.print_json(run)
+    else:
+        _show_result(run)
+    terminal.note(f"\n{_summary(run)}")
+    if written:
+        terminal.note(f"Wrote {counted(len(run.rows), 'row')} to {out}")
+    if run.error:
+        terminal.note(run.error, "yellow" if run.status == "incomplete" else "red")
+
+
+def write_rows(run: Run, out: Path) -> bool:
+    """Replace the file in one move, and never with the nothing that a failed run found."""
+    if not run.rows and run.status != "completed":
+        return False
+    kind = cast(export.Format, out.suffix.lower()[1:])
+    draft = out.with_name(f".{out.name}.{run.id}")
+    try:
+        draft.write_bytes(export.export(run.rows, kind))
+        draft.replace(out)
+    except OSError as error:
+        raise SacError(
+            f"Cannot write {out}: {error.strerror}. "
+            f"The rows are kept: sac runs show {run.id} --out FILE"
+        ) from None
+    return True
+
+
+def _show_result(run: Run) -> None:
+    if not run.question:
+        for step in run.steps:
+            if step.output.strip():
+                terminal.say(step.output.strip("\n"))
+    if run.answer:
+        terminal.say(f"\n{run.answer}")
+    if run.citations:
+        terminal.say("\nSources", "bold")
+        for citation in run.citations:
+            terminal.say(
+                f"  {terminal.brief(citation.title)}  {terminal.brief(citation.url, 2000)}"
+            )
+    if run.answer and run.question and not (run.citations or run.rows):
+        terminal.note("No document backs this answer.", "yellow")
+    if run.rows:
+        _show_rows(run)
+
+
+def _show_rows(run: Run) -> None:
+    rows = run.rows[:SHOWN_ROWS]
+    own = [name for name in export.columns(rows) if name not in ("source", "quote", "unquoted")]
+    # The evidence is long, so it is shown only where there is room beside the caller's columns.
+    names = [*own[:SHOWN_COLUMNS], *("source", "quote")[: max(0, 3 - len(own))]]
+    terminal.say()
+    terminal.print_table(names, ([row.get(name) for name in names] for row in rows))
+    terminal.note(
+        f"Shown: {len(rows):,} of {counted(len(run.rows), 'row')}. "
+        f"For all, with every column and quote: sac runs show {run.id} --out rows.csv"
+    )
+
+
+def _summary(run: Run) -> str:
+    parts = [counted(run.row_count, "row"), counted(run.usage.total_tokens, "token")]
+    if run.ended and (lost := run.usage.unconfirmed_tokens):
+        parts.append(f"up to {lost:,} more in calls whose reply was lost")
+    parts += [counted(run.usage.model_calls, "model call")] if run.usage.model_calls else []
+    parts += [f"{(run.ended - run.created).total_seconds():.1f} s"] if run.ended else []
+    return f"Run {run.id} {run.status}: {', '.join(parts)}"
+
+
+def show_steps(run: Run) -> None:
+    _Steps().show(run)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"

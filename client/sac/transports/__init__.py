@@ -1,0 +1,1 @@
+"""How a client's request reaches the routes: in this process, or over HTTP."""

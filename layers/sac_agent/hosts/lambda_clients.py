@@ -1,0 +1,116 @@
+"""The sandbox and the index's writer, as seen from outside the VPC."""
+
+import socket
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+from sac_agent.hosts.lambda_invoke import Function
+from sac_agent.stores.s3 import S3Store
+from sac_sandbox.port import Outcome, Resume, Setting, Start
+from sac_sdk.documents import Document
+from sac_sdk.errors import Throttled, Unavailable
+from sac_sdk.filters import View
+from sac_sdk.index.port import Attachment, Written
+
+# Text for each invocation of the indexer: small enough to travel inline as a rule, and, when it
+# is embedded too, to be done well within the function's time-out.
+BATCH_CHARACTERS = 3_000_000
+EMBEDDED_BATCH_CHARACTERS = 500_000
+BATCH_DOCUMENTS = 5_000
+
+
+class LambdaSandbox:
+    def __init__(self, function: Function, probe_target: str = "") -> None:
+        self.function, self.probe_target = function, probe_target
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str], store: S3Store | None = None) -> Self:
+        store = store or S3Store(environ["SAC_BUCKET"])
+        function = Function("sandbox", environ["SAC_SANDBOX"], store)
+        return cls(function, environ.get("SAC_PROBE_TARGET", ""))
+
+    def run(self, setting: Setting, job: Start | Resume) -> Outcome:
+        outcome: Outcome = self._work("run", Outcome, setting, job=job)
+        return outcome
+
+    def fork(self, setting: Setting, dump: bytes, items: list[int]) -> list[Outcome]:
+        outcomes: list[Outcome] = self._work("fork", list[Outcome], setting, dump=dump, items=items)
+        return outcomes
+
+    def query(self, view: View, name: str, arguments: dict[str, Any]) -> Any:
+        return self.function.call("query", {"view": view, "name": name, "arguments": arguments})
+
+    def probe(self) -> dict[str, Any]:
+        """Whether the sandbox function can look up, or connect to, a host outside its network."""
+        host, _, port = self.probe_target.rpartition(":")
+        try:
+            # Looked up here, so that a closed resolver does not hide an open route.
+            address = socket.gethostbyname(host)
+        except OSError as error:
+            raise Unavailable(f"The stack's ProbeTarget, {host}, is unknown: {error}.") from None
+        found = self.function.call("probe", {"host": host, "address": address, "port": int(port)})
+        return {**found, "target": self.probe_target}
+
+    def _work(self, method: str, kind: Any, setting: Setting, **arguments: Any) -> Any:
+        try:
+            return self.function.call(method, {"setting": setting, **arguments}, kind, setting.run)
+        except Throttled as error:
+            raise Unavailable(str(error)) from None
+
+
+class RemoteWriter:
+    """Writes to the index, through the indexer function."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str], store: S3Store | None = None) -> Self:
+        store = store or S3Store(environ["SAC_BUCKET"])
+        return cls(Function("indexer", environ["SAC_INDEXER"], store))
+
+    def put(
+        self, collection: str, documents: Iterable[Document], embedder: str | None = None
+    ) -> Written:
+        total = Written()
+        shared = {"collection": collection, "embedder": embedder}
+        limit = EMBEDDED_BATCH_CHARACTERS if embedder else BATCH_CHARACTERS
+        for batch in _batches(documents, limit):
+            written: Written = self.function.call("put", {**shared, "documents": batch}, Written)
+            total.added += written.added
+            total.changed += written.changed
+            total.unchanged += written.unchanged
+            total.failed |= written.failed
+        return total
+
+    def delete(self, collection: str, ids: list[str]) -> int:
+        return int(self.function.call("delete", {"collection": collection, "ids": ids}))
+
+    def prune(self, collection: str, origin: str, keep: list[str]) -> int:
+        arguments = {"collection": collection, "origin": origin, "keep": keep}
+        return int(self.function.call("prune", arguments))
+
+    def drop(self, collection: str) -> None:
+        self.function.call("drop", {"collection": collection})
+
+    def propose(self, attachment: Attachment) -> Attachment:
+        proposed: Attachment = self.function.call("propose", {"attachment": attachment}, Attachment)
+        return proposed
+
+    def attach(self, collection: str, attachment: Attachment) -> Attachment:
+        arguments = {"collection": collection, "attachment": attachment}
+        attached: Attachment = self.function.call("attach", arguments, Attachment)
+        return attached
+
+
+def _batches(documents: Iterable[Document], limit: int) -> Iterable[list[Document]]:
+    """At least one, since putting nothing still makes the collection."""
+    batch: list[Document] = []
+    size = 0
+    for document in documents:
+        if batch and (size + len(document.text) > limit or len(batch) == BATCH_DOCUMENTS):
+            yield batch
+            batch, size = [], 0
+        batch.append(document)
+        size += len(document.text)
+    yield batch

@@ -1,0 +1,62 @@
+"""The hosted host: Step Functions takes runs on. infra/runs.asl.json is the state machine."""
+
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import boto3
+import msgspec
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from sac_agent.hosts.tasks import Task
+from sac_agent.stores.port import Store
+from sac_sdk.errors import Unavailable
+
+if TYPE_CHECKING:
+    from types_boto3_stepfunctions import SFNClient
+
+    from sac_agent.engine import Engine
+
+# An execution's name makes starting it safe to repeat.
+CONFIG = Config(
+    retries={"mode": "standard", "total_max_attempts": 3}, connect_timeout=2, read_timeout=5
+)
+
+
+class Turn(msgspec.Struct):
+    """What the state machine passes from state to state."""
+
+    task: Task
+    round: int = 0  # how often it has advanced the run itself, as opposed to a slice
+
+
+class StateMachine:
+    revives = True
+
+    def __init__(self, arn: str) -> None:
+        self.arn = arn
+
+    @cached_property
+    def client(self) -> "SFNClient":
+        return boto3.client("stepfunctions", config=CONFIG)
+
+    def attending(self, store: Store, run_id: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def is_attended(self, store: Store, run_id: str) -> bool:
+        """Only the lease can tell."""
+        return True
+
+    def carry(self, engine: "Engine", task: Task) -> None:
+        self.start(Turn(task))
+
+    def start(self, turn: Turn) -> None:
+        name = f"{turn.task.run}-{turn.task.epoch}-{turn.round}"
+        try:
+            with suppress(self.client.exceptions.ExecutionAlreadyExists):
+                self.client.start_execution(
+                    stateMachineArn=self.arn, name=name, input=msgspec.json.encode(turn).decode()
+                )
+        except (BotoCoreError, ClientError) as error:
+            raise Unavailable(f"Step Functions did not take the run on: {error}") from error

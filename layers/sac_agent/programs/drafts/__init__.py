@@ -1,0 +1,1 @@
+"""Makes a program file from the steps of a run."""

@@ -1,0 +1,119 @@
+"""Saved programs in the store. Names and scopes reach its keys only as hashes."""
+
+import hashlib
+import time
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from sac_agent.programs import limits
+from sac_agent.stores.port import ABSENT, Store, decode
+from sac_sdk.errors import Conflict, Invalid, NotFound
+from sac_sdk.filters import View
+
+FORMAT = 1
+PREFIX = "programs/"
+ATTEMPTS = 10
+How = Literal["saved", "imported", "repaired"]
+
+
+class Version(Struct, kw_only=True):
+    version: int
+    saved: float
+    how: How
+    run: str | None  # that made it
+    code: str
+
+
+class Program(Struct, kw_only=True):
+    format: int = FORMAT
+    name: str
+    view: View  # in which it was saved
+    versions: list[Version] = []
+
+    @property
+    def place(self) -> str:
+        return f"{digest(self.name)}/{view_digest(self.view)}"
+
+    def version(self, number: int | None = None) -> Version:
+        if number is None:
+            return self.versions[-1]
+        if found := [each for each in self.versions if each.version == number]:
+            return found[0]
+        first, last = self.versions[0].version, self.versions[-1].version
+        raise NotFound(f'"{self.name}" has no version {number}. It has {first} to {last}.')
+
+
+class Shelf:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def named(self, name: str) -> list[Program]:
+        """In every collection and scope."""
+        return [program for _, program in self._under(f"{PREFIX}{digest(checked(name))}/", "")]
+
+    def listed(self, after: str | None) -> Iterator[tuple[str, Program]]:
+        """Each with the cursor that leads past it."""
+        return self._under(PREFIX, f"{PREFIX}{after.replace('-', '/')}.json" if after else "")
+
+    def add(
+        self, name: str, view: View, code: str, how: How, run: str | None
+    ) -> tuple[Program, bool]:
+        """The program, and whether a version was added: none is if the latest has this code."""
+        for _ in range(ATTEMPTS):
+            program = Program(name=checked(name), view=view)
+            if stored := self._store.get(_key(program)):
+                program = _read(stored.data)
+                if program.version().code == code:
+                    return program, False
+            number = program.version().version + 1 if stored else 1
+            new = Version(version=number, saved=time.time(), how=how, run=run, code=code)
+            program.versions = [*program.versions, new][-limits.KEPT_VERSIONS :]
+            with suppress(Conflict):
+                data = msgspec.json.encode(program)
+                self._store.put(_key(program), data, expect=stored.version if stored else ABSENT)
+                return program, True
+        raise Conflict(f'Others are saving "{name}" at this moment. Try again.')
+
+    def delete(self, program: Program) -> None:
+        self._store.delete(_key(program))
+
+    def _under(self, prefix: str, after: str) -> Iterator[tuple[str, Program]]:
+        for key in self._store.keys(prefix, after):
+            if stored := self._store.get(key):
+                program = _read(stored.data)
+                yield program.place.replace("/", "-"), program
+
+
+def checked(name: str) -> str:
+    """The name in one spelling, if it could not be taken for a file, an option or a path."""
+    name = unicodedata.normalize("NFC", name)
+    plain = name.isprintable() and name == name.strip() and not name.startswith(("-", ".", "~"))
+    if not (plain and 0 < len(name) <= limits.NAME_CHARACTERS) or "/" in name:
+        raise Invalid(
+            f"A program's name has 1 to {limits.NAME_CHARACTERS} printable characters, with no "
+            "`/`, and does not begin with `-`, `.`, `~` or a space."
+        )
+    if name.endswith(".py"):
+        raise Invalid("A name that ends in .py would be taken for a file. Leave the .py out.")
+    return name
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:32]
+
+
+def view_digest(view: View) -> str:
+    return digest([view.collection, sorted({digest(each) for each in view.forced})])
+
+
+def _key(program: Program) -> str:
+    return f"{PREFIX}{program.place}.json"
+
+
+def _read(data: bytes) -> Program:
+    return decode(data, Program, "A saved program", FORMAT)

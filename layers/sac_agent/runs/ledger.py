@@ -1,0 +1,54 @@
+"""What a run has gathered: its rows, and the documents that it has seen."""
+
+from msgspec import Struct
+
+from sac_agent.limits import RUN_ROWS
+from sac_agent.run import Blob
+from sac_agent.runs.claim import Claim
+from sac_sandbox.port import Outcome
+from sac_sdk.errors import TooLarge
+from sac_sdk.rows import Emission, Row, add_up, standing
+
+
+class Ledger(Struct, omit_defaults=True):
+    """One step's entry, or the sum of them all."""
+
+    emissions: list[Emission] = []
+    retrieved: dict[str, str] = {}  # titles, by source
+    read: list[str] = []  # the sources whose whole text a program was given
+    rejected: int = 0  # rows that `emit` refused
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "Ledger":
+        return cls(standing(outcome.emissions), outcome.retrieved, outcome.read, outcome.rejected)
+
+    @property
+    def rows(self) -> list[Row]:
+        return add_up(self.emissions)
+
+
+def total(claim: Claim) -> Ledger:
+    blobs: list[Blob | None] = [*claim.run.ledger, claim.run.draft]
+    entries = [claim.load(blob, Ledger) for blob in blobs if blob]
+    return Ledger(
+        standing([emission for entry in entries for emission in entry.emissions]),
+        {source: title for entry in entries for source, title in entry.retrieved.items()},
+        list(dict.fromkeys(source for entry in entries for source in entry.read)),
+        sum(entry.rejected for entry in entries),
+    )
+
+
+def record(claim: Claim, entry: Ledger) -> None:
+    if entry == Ledger():
+        return
+    if entry.emissions:
+        count(claim, [*total(claim).emissions, *entry.emissions])
+    claim.run.ledger.append(claim.keep(entry))
+
+
+def count(claim: Claim, emissions: list[Emission]) -> None:
+    rows = len(add_up(emissions))
+    if rows > RUN_ROWS:
+        raise TooLarge(f"A run holds at most {RUN_ROWS:,} rows, not {rows:,}. Narrow the search.")
+    keys = [emission.key for emission in standing(emissions) if emission.key]
+    claim.run.row_count, claim.run.row_key = rows, keys[-1] if keys else []

@@ -1,0 +1,1 @@
+"""Where runs, programs and keys are kept: a folder, or S3."""

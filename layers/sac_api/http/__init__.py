@@ -1,0 +1,1 @@
+"""Requests and replies: routing, the schema, API Gateway and the local server."""

@@ -1,0 +1,99 @@
+"""The routes behind API Gateway: a REST proxy event in, a proxy reply out."""
+
+import base64
+import json
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+from urllib.parse import unquote
+
+from aws_lambda_powertools.event_handler import APIGatewayRestResolver, Response
+from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEvent
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from sac_api import app, limits
+from sac_api.http.messages import HttpRequest, Reply
+from sac_api.http.routing import Route, routes
+from sac_api.services import Services
+from sac_sdk.errors import SacError, TooLarge
+
+WORKING_SHARE = 0.8  # of the time that is left; the rest is for saving the run and replying
+LEAST_SHARE = 0.2  # of the function's time, however long the request took to get here
+
+
+def resolve(services: Services, event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
+    """Takes one event at a time, as Lambda gives them: a resolver keeps the event on its class."""
+    proxy = APIGatewayProxyEvent(event)
+    request = _request(proxy, time.monotonic() + _seconds_left(proxy, context) * WORKING_SHARE)
+    resolver = _resolver()
+    resolver.context.update(services=services, request=request)
+    return resolver.resolve({**event, "path": request.path}, context)
+
+
+@cache
+def _resolver() -> APIGatewayRestResolver:
+    resolver = APIGatewayRestResolver()
+
+    def handler_of(route: Route) -> Callable[..., Response[str]]:
+        def handler(**names: str) -> Response[str]:
+            given = resolver.context
+            return _response(app.answer(given["services"], route, names, given["request"]))
+
+        return handler
+
+    def unmatched(error: Exception) -> Response[str]:
+        return _response(app.handle(resolver.context["services"], resolver.context["request"]))
+
+    for route in routes():
+        rule = route.path.replace("{", "<").replace("}", ">")
+        resolver.route(rule, route.method)(handler_of(route))
+    resolver.not_found(unmatched)
+    return resolver
+
+
+def _seconds_left(event: APIGatewayProxyEvent, context: LambdaContext) -> float:
+    """The function's time-out is the gateway's, whose clock began before any cold start."""
+    whole = context.get_remaining_time_in_millis() / 1000
+    received = (event.get("requestContext") or {}).get("requestTimeEpoch")
+    used = max(0, time.time() - received / 1000) if received else 0
+    return max(whole - used, whole * LEAST_SHARE)
+
+
+def _path(event: APIGatewayProxyEvent) -> str:
+    """`path` keeps a custom domain's base path; the greedy parameter never does."""
+    if event.get("resource") == "/":
+        return "/"
+    proxy = event.path_parameters.get("proxy")
+    return f"/{proxy}" if proxy and event.get("resource") == "/{proxy+}" else event.path
+
+
+def _request(event: APIGatewayProxyEvent, ends: float) -> HttpRequest:
+    headers = {name.lower(): value for name, value in event.headers.items()}
+    body, path = event.body or "", _path(event)
+    asked = (event.get("requestContext") or {}).get("path") or event.path
+    prefix = asked.rstrip("/").removesuffix(path.rstrip("/"))
+    return HttpRequest(
+        method=event.http_method,
+        path=unquote(path),
+        query=event.get("queryStringParameters") or {},
+        headers=headers,
+        body=base64.b64decode(body) if event.is_base64_encoded else body.encode(errors="replace"),
+        root=f"{headers.get('x-forwarded-proto', 'https')}://{headers.get('host', '')}{prefix}",
+        ends=ends,
+    )
+
+
+def _response(reply: Reply) -> Response[str]:
+    try:
+        body = reply.whole().decode()
+    except SacError as error:
+        return _response(Reply.error(error))
+    # Lambda's limit is on the reply as JSON, in which the body is one escaped string.
+    if len(json.dumps(body)) > limits.LAMBDA_REPLY_BYTES:
+        advice = (
+            f"The reply is over {limits.LAMBDA_REPLY_BYTES:,} bytes, the most that Lambda sends. "
+            "Ask for less, or page with `limit` and `cursor`; `sac runs show ID --out FILE` does."
+        )
+        return _response(Reply.error(TooLarge(advice)))
+    return Response(reply.status, reply.content_type, body, dict(reply.headers))

@@ -1,0 +1,70 @@
+"""Which saved programs a caller may run, and of which it may read the source.
+
+A program can quote any document of the scope in which it was saved. So a caller within that
+scope may run it, and only one who sees all of that scope may read or change it.
+"""
+
+from msgspec.structs import replace
+
+from sac_agent.programs.store import Program, Shelf
+from sac_agent.programs.tracking import Tracking
+from sac_agent.run import Run
+from sac_api.caller import Caller
+from sac_api.http.routing import Call
+from sac_sdk.errors import Forbidden, Invalid, NotFound
+
+WIDER = "That program was saved in a wider scope than this key's, which may only run it."
+
+
+def may_run(caller: Caller, program: Program) -> bool:
+    within = all(each in caller.forced for each in program.view.forced)
+    return within and caller.sees(program.view.collection)
+
+
+def named(call: Call, name: str) -> list[Program]:
+    """Those that the caller may run, the narrowest first."""
+    programs = [
+        each for each in Shelf(call.services.store).named(name) if may_run(call.caller, each)
+    ]
+    return sorted(programs, key=lambda program: -len(program.view.forced))
+
+
+def find(call: Call, name: str, collection: str | None, *, elsewhere: bool = False) -> Program:
+    """The one in `collection`. With none named, or with `elsewhere`, the only one will do."""
+    programs = named(call, name)
+    here = [each for each in programs if each.view.collection == (collection or call.caller.home)]
+    if not here and (elsewhere or collection is None):
+        here = programs
+        if len(collections := sorted({each.view.collection for each in here})) > 1:
+            raise Invalid(f'"{name}" is saved in {", ".join(collections)}. Name one collection.')
+    if not here:
+        raise NotFound(f'There is no saved program "{name}". `sac programs` lists them.')
+    return here[0]
+
+
+def require_source(caller: Caller, program: Program) -> None:
+    if not caller.covers(program.view):
+        raise Forbidden(WIDER)
+
+
+def is_veiled(caller: Caller, run: Run) -> bool:
+    tracking = Tracking.of(run)
+    return tracking is not None and not caller.covers(tracking.origin)
+
+
+def require_unveiled(caller: Caller, run: Run) -> None:
+    """For whatever would hand on a run's code or variables."""
+    if is_veiled(caller, run):
+        raise Forbidden(WIDER)
+
+
+def veiled(caller: Caller, run: Run) -> Run:
+    """The run without what shows its program: its code, and its output and errors too."""
+    if not is_veiled(caller, run):
+        return run
+    error = run.error
+    if error and (run.shortfalls or any(step.error for step in run.steps)):
+        drift = [f"Drift: {each['message']}" for each in run.findings.get("drift", [])]
+        error = "\n".join([*drift, "The program raised an error. Its owner can see which."])
+    steps = [replace(step, code="", output="", error=step.error and error) for step in run.steps]
+    return replace(run, steps=steps, error=error)

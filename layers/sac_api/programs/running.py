@@ -1,0 +1,69 @@
+"""Requests that run a saved program, or that start a question from one."""
+
+from msgspec.structs import replace
+
+from sac_agent.programs import baselines
+from sac_agent.programs.parameters import declared
+from sac_agent.programs.tracking import Tracking
+from sac_agent.run import Request
+from sac_api.http.routing import Call
+from sac_api.programs import access
+from sac_sdk.errors import Invalid
+
+FROM = "This program answered an earlier question on these documents. Reuse what fits:\n"
+
+
+def saved(
+    call: Call,
+    request: Request,
+    collection: str | None,
+    version: int | None = None,
+    *,
+    diff: bool = False,
+    accept: bool = False,
+) -> Request:
+    """`request` with the code of the program that it names, under the caller's own scope."""
+    if request.previous:
+        raise Invalid("A saved program starts afresh, so it takes no `previous`.")
+    if accept:
+        call.caller.require("write")
+    program = access.find(call, request.program or "", collection, elsewhere=True)
+    chosen = program.version(version)
+    view = call.caller.view(collection or program.view.collection)
+    parameters = declared(chosen.code)
+    params = parameters.given(request.params)
+    tracking = Tracking(
+        origin=program.view,
+        baseline=baselines.key_of(program, view, parameters.overrides(params)),
+        usual=baselines.key_of(program, view, {}),
+        version=chosen.version,
+        diff=diff,
+        accept=accept,
+    )
+    return replace(
+        request,
+        view=view,
+        program=program.name,
+        code=chosen.code,
+        params=params,
+        labels=tracking.labels(),
+    )
+
+
+def from_file(request: Request) -> Request:
+    """A follow-up's `params` are for the functions of earlier steps too, so they go unchecked."""
+    if request.previous:
+        return request
+    return replace(request, params=declared(request.code or "").given(request.params))
+
+
+def asked_from(call: Call, request: Request, name: str, collection: str | None) -> Request:
+    program = access.find(call, name, collection, elsewhere=True)
+    access.require_source(call.caller, program)
+    return replace(
+        request,
+        view=call.caller.view(collection or program.view.collection),
+        instructions="\n\n".join(
+            filter(None, [request.instructions, FROM + program.version().code])
+        ),
+    )

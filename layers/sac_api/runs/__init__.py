@@ -1,0 +1,1 @@
+"""Runs behind the routes: how they are admitted, ended, shown and exported."""

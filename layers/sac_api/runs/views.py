@@ -1,0 +1,85 @@
+"""A stored run, as callers see it."""
+
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import msgspec
+
+from sac_agent.engine import Engine
+from sac_agent.run import Run
+from sac_api import schemas
+from sac_api.http import paging
+from sac_api.http.messages import Reply
+from sac_api.http.routing import Call
+from sac_api.programs import access, diffs
+from sac_sdk.rows import Row
+
+FIRST_ROWS = 1_000
+
+
+def summary(run: Run) -> schemas.RunSummary:
+    request = run.request
+    return schemas.RunSummary(
+        id=run.id,
+        status=run.status,
+        collection=request.view.collection,
+        question=request.question,
+        program=request.program,
+        strategy=request.strategy,
+        previous=request.previous,
+        created=datetime.fromtimestamp(run.created, UTC),
+        ended=None if run.ended is None else datetime.fromtimestamp(run.ended, UTC),
+        row_count=run.row_count,
+        usage=run.usage,
+        error=run.error,
+    )
+
+
+def present(call: Call, run: Run) -> schemas.Run:
+    """A run with its first page of rows; while it is running, with none, to keep polls cheap."""
+    run = access.veiled(call.caller, run)
+    if run.status == "running":
+        page = schemas.RowPage([], run.row_count, "0" if run.row_count else None)
+    else:
+        page = row_page(call, run)
+    return schemas.Run(
+        **msgspec.structs.asdict(summary(run)),
+        answer=run.answer,
+        citations=run.citations,
+        steps=run.steps,
+        params=run.request.params,
+        rows=page.rows,
+        cursor=page.cursor,
+        findings=diffs.findings(call.services.store, run),
+    )
+
+
+def reply(call: Call, run: Run) -> Reply:
+    """200 with a run that has ended, or 202 with where to poll."""
+    if run.status != "running":
+        return Reply.json(present(call, run))
+    return Reply.json(
+        present(call, run), 202, {"Location": f"{call.request.root}/v1/runs/{run.id}"}
+    )
+
+
+def row_page(
+    call: Call, run: Run, cursor: str | None = None, limit: int | None = None
+) -> schemas.RowPage:
+    every, start = rows(call, run), int(cursor or 0)
+    page = paging.fitting(every[start : start + (limit or FIRST_ROWS)])
+    end = start + len(page)
+    return schemas.RowPage(page, len(every), str(end) if end < len(every) else None)
+
+
+def rows(call: Call, run: Run) -> list[Row]:
+    engine = call.services.engine
+    if run.ended is None or run.row_count <= FIRST_ROWS:
+        return engine.rows(run)
+    return _final_rows(engine, run.id, run.ended)
+
+
+@lru_cache(maxsize=2)
+def _final_rows(engine: Engine, run_id: str, ended: float) -> list[Row]:
+    """Kept, or each page of a large result would read all of it again."""
+    return engine.rows(engine.get(run_id))

@@ -1,0 +1,1 @@
+"""Runs a program in a Monty process, and answers its calls."""

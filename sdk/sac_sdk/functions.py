@@ -1,0 +1,258 @@
+"""The functions that the host serves to a program: their one definition.
+
+A docstring's first paragraph is the function's line in the model's guide. The rest is its
+reference, and the code after "Example:" runs as a test.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, NoReturn, TypedDict, TypeVar, Unpack
+
+Record = dict[str, Any]
+Documents = Sequence[Record | str] | Record | str
+Mode = Literal["keyword", "semantic", "hybrid"]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+params: dict[str, Any] = {}
+
+
+class FilterKeywords(TypedDict, total=False):
+    phrase: str | None
+    site: str | list[str] | None
+    exclude_site: str | list[str] | None
+    url_prefix: str | list[str] | None
+    after: str | None
+    before: str | None
+    where: dict[str, Any] | None
+
+
+class SearchKeywords(FilterKeywords, total=False):
+    k: int
+    mode: Mode | None
+    sort: str | None
+
+
+def _needs_sandbox(name: str) -> NoReturn:
+    raise RuntimeError(
+        f"{name}() works only inside a program. Run this file with `sac run FILE`, "
+        "or from Python with sac.Client().run(...)."
+    )
+
+
+def search(
+    query: str,
+    k: int = 10,
+    mode: Mode | None = None,
+    sort: str | None = None,
+    **filters: Unpack[FilterKeywords],
+) -> list[Record]:
+    """best hits: no text, but score, snippet
+
+    Ranks on any word of the query, which is plain text with no operators. `mode` is "keyword",
+    "semantic" or "hybrid"; the default is hybrid if the collection has vectors, else keyword.
+    `sort` orders keyword matches by a field, or by "-field" to descend.
+
+    Example:
+        for hit in search("battery overheats", k=3, site="acme.example"):
+            print(hit["url"], hit["snippet"])
+    """
+    _needs_sandbox("search")
+
+
+def search_many(
+    queries: Sequence[str | dict[str, Any]], **shared: Unpack[SearchKeywords]
+) -> list[list[Record]]:
+    """a list of hits per query
+
+    Runs the searches in one round trip. A query is a string, or a dict of `search`'s arguments,
+    which override the shared ones.
+
+    Example:
+        lists = search_many(["battery", {"query": "hinge", "after": "2024-01-01"}], k=5)
+        print([len(hits) for hits in lists])
+    """
+    _needs_sandbox("search_many")
+
+
+def scan(
+    query: str | None = None,
+    limit: int | None = None,
+    sort: str | None = None,
+    **filters: Unpack[FilterKeywords],
+) -> list[Record]:
+    """every doc with all the query's words
+
+    Gives whole documents, ordered by `sort` (a field, or "-field") and then by id. A `limit` that
+    cuts is noted in the output. Past a step's budget of documents or text it refuses, with the
+    count.
+
+    Example:
+        docs = scan(site="acme.example", after="2024-01-01", sort="-published")
+        print(len(docs), docs[0]["title"])
+    """
+    _needs_sandbox("scan")
+
+
+def fetch(docs: Documents) -> list[Record]:
+    """whole docs for hits or URLs
+
+    Takes hits, ids or URLs, and gives a list in the same order. Any that is not found is left
+    out and noted in the output.
+
+    Example:
+        print(fetch(search("battery", k=1))[0]["text"])
+    """
+    _needs_sandbox("fetch")
+
+
+def sample(n: int = 3, query: str | None = None, **filters: Unpack[FilterKeywords]) -> None:
+    """prints the distinct page layouts
+
+    Groups a spread of the matches by structure, and prints one document from each of the `n`
+    largest groups. Lines are exact, but "…" marks text that was left out.
+
+    Example:
+        sample(site="acme.example")
+    """
+    _needs_sandbox("sample")
+
+
+def count(query: str | None = None, **filters: Unpack[FilterKeywords]) -> int:
+    """exact
+
+    The number of documents that have all the query's words and pass the filters.
+
+    Example:
+        print(count("battery", after="2024-01-01", before="2025-01-01"))
+    """
+    _needs_sandbox("count")
+
+
+def facets(
+    field: str, query: str | None = None, **filters: Unpack[FilterKeywords]
+) -> dict[Any, int]:
+    """{value: count}
+
+    Exact counts of the matches by a field. Dates go by "published:year" or "published:month".
+    The key None counts documents with no value.
+
+    Example:
+        print(facets("site"), facets("published:year", "battery"))
+    """
+    _needs_sandbox("facets")
+
+
+def rerank(query: str, items: Sequence[Record | str], k: int = 10) -> list[Any]:
+    """the best items
+
+    Orders hits, documents, passages or strings by their own title and text (or snippet), with
+    BM25 or, where one is set up, a cross-encoder. Dicts come back with a new `score`.
+
+    Example:
+        best = rerank("fire risk while charging", scan(site="acme.example"), k=1)
+        print(best[0]["title"])
+    """
+    _needs_sandbox("rerank")
+
+
+def passages(query: str, docs: Documents, k: int = 5) -> list[Record]:
+    """best parts of docs or hits: [{source, text}]
+
+    Each passage is an exact part of its document, so it can be quoted. It also has `title`,
+    `heading` (the nearest above it) and `score`. Hits, ids and URLs are fetched first.
+
+    Example:
+        print(render(passages("which firmware fixes it", search("battery"), k=2)))
+    """
+    _needs_sandbox("passages")
+
+
+def extract(docs: Documents, instruction: str, schema: dict[str, Any]) -> list[Record]:
+    """[{source, data, error}]; a model reads each doc (costly); schema={"name": "description"}
+
+    Makes one structured model call per document, in parallel, on the run's token budget. `schema`
+    is {"name": "description"}, {"name": int}, {"name": ["description"]} for a list, or a JSON
+    Schema of an object that does not refer to itself. A named value that the document lacks is
+    None. Pass passages, or {"source": ..., "text": ...}, to have only a part read. To emit the
+    results, ask for a quote.
+
+    Example:
+        schema = {"hazard": "what can go wrong", "quote": "the exact sentence that says so"}
+        for found in extract(search("battery", k=2), "Find the hazard.", schema):
+            print(found["source"], found["data"] or found["error"])
+    """
+    _needs_sandbox("extract")
+
+
+def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | None]:
+    """results in order; only return values and emitted rows leave a branch
+
+    Calls the function on each item, each in a fork of the program, for no tokens. It must return
+    plain data; changes to outer variables are lost. A failed item's result is None, and its error
+    is in the output. Inside a branch it runs in series.
+
+    Example:
+        print(parallel(lambda site: count(site=site), ["acme.example", "bolt.example"]))
+    """
+    _needs_sandbox("parallel")
+
+
+def delegate(questions: Sequence[str] | str) -> list[Record]:
+    """[{status, answer, rows}], an agent per question (costly)
+
+    Each agent sees only its question and the collection, and spends a share of the run's budget.
+    Its rows come to the program, not the user: emit those to keep. It is refused inside a branch.
+
+    Example:
+        for result in delegate(["Which Acme products were recalled?"]):
+            emit(result["rows"])
+    """
+    _needs_sandbox("delegate")
+
+
+def emit(
+    rows: Sequence[Any] | dict[Any, Any],
+    key: Sequence[str] | str | None = None,
+    replace: bool = False,
+) -> Record:
+    """gives rows to the user and prints a report. Row: your columns, source (url), quote (exact
+    text of the source, or a list of such). One row is kept per key (columns); replace drops earlier
+    rows
+
+    A row is accepted only if `source` is the URL or id of a document in scope and each quote
+    occurs in its text or title, white space aside. The host adds `unquoted`, the columns whose
+    values are not in the quotes, and for a paged source the first quote's `page`. Rows add up over
+    calls; of rows with one key, the later wins. Returns {accepted, rejected, reasons, sample}.
+
+    Example:
+        rows = []
+        for doc in scan(site="acme.example"):
+            fixed = fields(doc)["Fixed in"]
+            rows.append({"fixed": fixed, "source": doc["url"], "quote": fixed})
+        emit(rows, key="source")
+    """
+    _needs_sandbox("emit")
+
+
+def finish(answer: str) -> None:
+    """ends the run with this answer, unless the step fails or a row is rejected
+
+    The program goes on to its end, and the last call wins.
+
+    Example:
+        finish(f"There are {count(site='acme.example')} notices.")
+    """
+    _needs_sandbox("finish")
+
+
+def help(name: Any = None) -> None:
+    """prints a function's reference
+
+    With no name, lists the functions.
+
+    Example:
+        help("dedupe")
+    """
+    from sac_sdk.prompt.guide import reference
+
+    print(reference(name))

@@ -1,0 +1,1 @@
+"""Serves a program's calls: retrieval, `emit` and its evidence."""

@@ -1,0 +1,126 @@
+"""Checks what a program passes to the host, against the function's own signature."""
+
+import datetime
+import decimal
+import difflib
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from sac_sdk import limits
+from sac_sdk.documents import Record
+from sac_sdk.errors import Invalid, TooLarge
+from sac_sdk.filters import parse_filters
+from sac_sdk.registry import FUNCTIONS, GATHERED
+
+
+def bind(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Each parameter's value, of its declared type. `filters` becomes a `Filters`."""
+    function = FUNCTIONS[name]
+    for keyword in kwargs:
+        if keyword not in function.keywords:
+            hint = suggest(keyword, function.keywords)
+            if "where" in function.keywords:
+                hint += f" To filter on a field, write where={{{brief(keyword)}: ...}}."
+            raise Invalid(f"no argument {brief(keyword)}. {hint}")
+    try:
+        bound = function.signature.bind(*args, **kwargs)
+    except TypeError as error:
+        raise Invalid(f"{error}. Write {function.usage()}.") from None
+    bound.apply_defaults()
+
+    arguments = bound.arguments
+    for parameter, value in arguments.items():
+        if parameter == "filters":
+            given = Allowance(limits.FILTER_CHARACTERS, "the filters").plain(value)
+            arguments[parameter] = parse_filters(given)
+        elif parameter not in GATHERED and name != "parallel":
+            kind = function.signature.parameters[parameter].annotation
+            arguments[parameter] = _typed(parameter, value, kind)
+    at_most(len(arguments.get("query") or ""), limits.QUERY_CHARACTERS, "characters in a query")
+    return arguments
+
+
+def _typed(parameter: str, value: Any, kind: Any) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        if parameter == "mode":
+            raise Invalid('mode must be "keyword", "semantic" or "hybrid".') from None
+        problem = str(error).replace("`array", "`list").replace("array`", "list`")
+        problem = problem.replace("object", "dict").replace("null", "None").replace("`", "")
+        raise Invalid(f"{parameter}: {problem.replace('$', parameter)[:300]}.") from None
+
+
+def suggest(name: Any, choices: Iterable[str]) -> str:
+    choices = sorted(choices)
+    close = difflib.get_close_matches(str(name)[:100], choices, n=1)
+    return f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(choices)}."
+
+
+def at_most(number: int, limit: int, what: str, way_out: str = "") -> None:
+    if number > limit:
+        raise TooLarge(f"{number:,} {what} is over the limit of {limit:,}. {way_out}".strip())
+
+
+def within(name: str, number: int, limit: int, way_out: str = "") -> None:
+    if not 0 <= number <= limit:
+        raise Invalid(f"{name} must be from 0 to {limit:,}. {way_out}".strip())
+
+
+def brief(text: str, width: int = 80) -> str:
+    return repr(text if len(text) <= width else text[:width] + "…")
+
+
+def listed(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str | dict) else list(items)
+
+
+def source_of(record: Record) -> str:
+    """What a row or a citation calls this document, hit or passage."""
+    source = record.get("url") or record.get("source") or record.get("id")
+    return source if isinstance(source, str) else ""
+
+
+class Allowance:
+    """Turns a program's value into JSON data, and gives up as soon as it proves too large."""
+
+    def __init__(self, characters: int, what: str) -> None:
+        self.characters, self.what = characters, what
+        self.used = 0
+
+    def plain(self, value: Any, depth: int = 0) -> Any:
+        self.used += len(value) + 1 if isinstance(value, str) else 4
+        if self.used > self.characters:
+            raise TooLarge(f"more than {self.characters:,} characters in {self.what}")
+        if value is None or isinstance(value, str | bool):
+            return value
+        if isinstance(value, int):
+            if not -(2**63) <= value < 2**63:
+                raise Invalid(f"an integer beyond 64 bits in {self.what}; pass it as a string")
+            return value
+        if isinstance(value, float):
+            if not math.isfinite(value):
+                raise Invalid(f"{value} in {self.what}; use None")
+            return value
+        if depth >= limits.NESTING:
+            raise TooLarge(f"more than {limits.NESTING} levels of nesting in {self.what}")
+        if isinstance(value, dict):
+            return {
+                str(self.plain(key, depth + 1)): self.plain(item, depth + 1)
+                for key, item in value.items()
+            }
+        if isinstance(value, list | tuple):
+            return [self.plain(item, depth + 1) for item in value]
+        if isinstance(value, set | frozenset):
+            return sorted((self.plain(item, depth + 1) for item in value), key=str)
+        if isinstance(value, datetime.date | datetime.time):
+            return value.isoformat()
+        if isinstance(value, decimal.Decimal):
+            return self.plain(float(value))
+        kind = type(value).__name__
+        # The interpreter sends a stand-in, whose name would mean nothing to the program's author.
+        odd = "an object, a match or a function" if "Monty" in kind else f"a value of type {kind}"
+        raise Invalid(f"{odd} in {self.what}; use strings, numbers, lists and dicts")

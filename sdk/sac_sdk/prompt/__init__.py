@@ -1,0 +1,1 @@
+"""What the model is shown: the guide, the collection card and the preview."""

@@ -1,0 +1,65 @@
+"""What the model is told of the SDK: a short guide, and each function's reference on request."""
+
+from typing import Any
+
+from sac_sdk.errors import Invalid
+from sac_sdk.host.arguments import brief, suggest
+from sac_sdk.registry import FUNCTIONS
+
+# The guide is sent again with every turn. It describes these, less the parameters listed, and
+# only names the others.
+DESCRIBED = {
+    "search": ("mode", "sort"),
+    "scan": ("limit", "sort"),
+    "fetch": (),
+    "count": (),
+    "facets": (),
+    "sample": ("n", "query"),
+    "passages": (),
+    "sections": (),
+    "fields": (),
+    "tables": (),
+    "extract": (),
+    "parallel": (),
+    "emit": (),
+    "finish": (),
+}
+SANDBOX = """\
+Programs are sandboxed Python (re, json, collections, datetime; no files, network, yield or del). \
+Variables persist. You see only what is printed. These are preloaded; a doc is a dict: \
+id, url, site, title, published (ISO date or None), text, and its fields."""
+FILTERS = """\
+filters: site, exclude_site, url_prefix (each one or a list), phrase, after (inclusive), \
+before (exclusive), where={"field": value or [values] or {"gte": x}}"""
+EXAMPLE = """\
+rows = []
+for d in scan(site="acme.example", after="2024-01-01"):
+    for s in sections(d):
+        f = fields(s)
+        if s["level"] == 2 and f.get("Risk") == "high":
+            rows.append({"part": s["heading"], "source": d["url"], "quote": s["text"][:200]})
+emit(rows, key="part")"""
+
+
+def guide() -> str:
+    described = [
+        f"{FUNCTIONS[name].usage(without)}: {FUNCTIONS[name].gist}"
+        for name, without in DESCRIBED.items()
+    ]
+    others = [name for name in FUNCTIONS if name not in DESCRIBED and name != "help"]
+    more = f'help("name") explains these, and {", ".join(others)}.'
+    return "\n".join([SANDBOX, *described, FILTERS, more, "Example:", EXAMPLE])
+
+
+def reference(name: Any = None) -> str:
+    if name is None:
+        return "\n".join(f"{one.usage()}: {one.gist}" for one in FUNCTIONS.values())
+    name = getattr(name, "__name__", name)
+    if not isinstance(name, str):
+        raise Invalid('give the name as a string: help("scan").')
+    if name == "filters":
+        return FILTERS
+    if name not in FUNCTIONS:
+        raise Invalid(f"no SDK function {brief(name)}. {suggest(name, FUNCTIONS)}")
+    function = FUNCTIONS[name]
+    return f"{function.usage()}: {function.gist}\n{function.details}\n{function.example}"
