@@ -38,7 +38,7 @@ def _engine(model_key: str) -> Engine:
         model=model_from(settings),
         host=machine,
         ceilings=Ceilings.from_environment(os.environ),
-        closers=[*CLOSERS, _measure],
+        end_hooks=[*CLOSERS, _measure],
     )
 
 

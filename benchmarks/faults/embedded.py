@@ -100,9 +100,9 @@ class _CountedThreads(Threads):
         super().__init__(delays=delays)
         self.tasks: list[Task] = []
 
-    def carry(self, engine: Engine, task: Task) -> None:
+    def start_task(self, engine: Engine, task: Task) -> None:
         self.tasks.append(task)
-        super().carry(engine, task)
+        super().start_task(engine, task)
 
     def _drive(self, engine: Engine, task: Task) -> None:
         try:

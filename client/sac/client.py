@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from sac.programs import Programs, complete_diff
 from sac.transports.port import Api, Transport, segment
-from sac_agent.run import Strategy
+from sac_agent.run import StrategyName
 from sac_api import limits
 from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary
 from sac_sdk.documents import Document, Record
@@ -91,7 +91,7 @@ class Client:
         question: str,
         *,
         collection: str | None = None,
-        strategy: Strategy = "code",
+        strategy: StrategyName = "code",
         instructions: str | None = None,
         from_program: str | None = None,
         previous: str | None = None,

@@ -11,10 +11,10 @@ from typing import TypeVar
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.limits import STEP_SECONDS
 from sac_agent.models.port import Model
-from sac_agent.run import Run, Verdict
+from sac_agent.run import Budget, Run, Status
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.claim import Claim, folder_of
-from sac_agent.stores.port import Store
+from sac_agent.runs.state import Ending, LoopState, Phase
 from sac_sandbox.port import Sandbox, Setting
 from sac_sdk.errors import Unavailable
 
@@ -28,8 +28,8 @@ class OutOfTime(Exception):
 class Stopped(Exception):
     """The whole run was cancelled, or its time is up."""
 
-    def __init__(self, verdict: Verdict) -> None:
-        self.verdict = verdict
+    def __init__(self, status: Status, error: str | None = None) -> None:
+        self.status, self.error = status, error
 
 
 def cancel_key(run_id: str) -> str:
@@ -37,18 +37,18 @@ def cancel_key(run_id: str) -> str:
     return f"{folder_of(run_id)}cancel"
 
 
-def stop_for(store: Store, run: Run) -> Verdict | None:
-    if store.get(cancel_key(run.id)):
-        return Verdict("cancelled")
-    if time.time() >= run.until:
-        return Verdict("incomplete", ran_out(run.request.budget.max_seconds, "seconds"))
+def reason_to_stop(claim: Claim) -> Stopped | None:
+    if claim.store.get(cancel_key(claim.run.id)):
+        return Stopped("cancelled")
+    if time.time() >= claim.state.until:
+        return Stopped("incomplete", ran_out(claim.run.request.budget.max_seconds, "seconds"))
     return None
 
 
 @dataclass
-class Work:
+class Context:
     claim: Claim
-    root: Run  # the run itself, or a branch's parent
+    root: Claim  # the run itself, or a branch's parent
     sandbox: Sandbox
     model: Model | None
     deadline: Deadline
@@ -59,23 +59,38 @@ class Work:
         return self.claim.run
 
     @property
+    def state(self) -> LoopState:
+        return self.claim.state
+
+    @property
+    def budget(self) -> Budget:
+        return self.run.request.budget
+
+    @property
     def in_branch(self) -> bool:
-        return self.run.id != self.root.id
+        return self.claim is not self.root
+
+    def enter(self, phase: Phase) -> None:
+        """Save the run in its next phase. A branch has no end hooks, so it ends at once."""
+        self.claim.enter(phase)
+        if self.in_branch and isinstance(phase, Ending):
+            self.run.status, self.run.error = phase.status, phase.error
+        self.claim.save()
 
     def seconds(self, most: float) -> float:
-        return max(0.01, min(most, self.deadline.left(), self.root.until - time.time()))
+        return max(0.01, min(most, self.deadline.left(), self.root.state.until - time.time()))
 
     def check(self) -> None:
         """Raise if no new work may start."""
-        if verdict := stop_for(self.claim.store, self.root):
-            raise Stopped(verdict)
+        if stopped := reason_to_stop(self.root):
+            raise stopped
         if self.deadline.is_near():
             raise OutOfTime
 
     def is_stopped(self) -> bool:
         """Never raises, since the caller may hold replies that are paid for and not yet saved."""
         with suppress(Unavailable):
-            return stop_for(self.claim.store, self.root) is not None
+            return reason_to_stop(self.root) is not None
         return False
 
     def is_overdue(self) -> bool:
@@ -86,8 +101,8 @@ class Work:
         return Setting(
             view=self.run.request.view,
             seconds=self.seconds(STEP_SECONDS),
-            index_calls=max(0, self.run.index_calls - self.run.usage.index_calls),
-            run=self.root.id,
+            index_calls=max(0, self.state.index_calls - self.run.usage.index_calls),
+            run=self.root.run.id,
             in_branch=self.in_branch,
         )
 

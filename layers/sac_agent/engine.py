@@ -10,17 +10,18 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from sac_agent import limits
-from sac_agent.context import OutOfTime, cancel_key, stop_for
+from sac_agent.context import OutOfTime, cancel_key, reason_to_stop
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Done, Next, Task
 from sac_agent.models.port import Model
 from sac_agent.models.settings import SET_UP
-from sac_agent.run import Budget, Request, Run, Verdict
-from sac_agent.runner import GRACE, Worker, lease_until
+from sac_agent.run import Budget, Request, Run
+from sac_agent.runner import Runner
 from sac_agent.runs import ledger, lifecycle
 from sac_agent.runs.budget import Ceilings
-from sac_agent.runs.claim import Claim, Superseded, folder_of
+from sac_agent.runs.claim import GRACE, Claim, Superseded, folder_of
 from sac_agent.runs.ledger import Ledger
+from sac_agent.runs.state import Ending, LoopState
 from sac_agent.stores.port import Damaged, Store
 from sac_sandbox.port import Sandbox
 from sac_sdk.errors import Conflict, Invalid, NotFound, SacError, Throttled, Unavailable
@@ -28,7 +29,7 @@ from sac_sdk.rows import Row
 from sac_sdk.text import lines
 
 RUN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
-Closer = Callable[["Engine", Run], None]
+EndHook = Callable[["Engine", Run], None]
 
 
 class Host(Protocol):
@@ -41,7 +42,7 @@ class Host(Protocol):
 
     def is_attended(self, store: Store, run_id: str) -> bool: ...
 
-    def carry(self, engine: "Engine", task: Task) -> None: ...
+    def start_task(self, engine: "Engine", task: Task) -> None: ...
 
 
 class Engine:
@@ -53,10 +54,10 @@ class Engine:
         model: Model | None,
         host: Host,
         ceilings: Ceilings | None = None,
-        closers: Sequence[Closer] = (),
+        end_hooks: Sequence[EndHook] = (),
     ) -> None:
         self.store, self.sandbox, self.model, self.host = store, sandbox, model, host
-        self.ceilings, self.closers = ceilings or Ceilings(), list(closers)
+        self.ceilings, self.end_hooks = ceilings or Ceilings(), list(end_hooks)
 
     def start(
         self, request: Request, *, run_id: str | None = None, deadline: Deadline | None = None
@@ -67,26 +68,26 @@ class Engine:
         lifecycle.validate(request)
         if request.code is None and self.model is None:
             raise Invalid(SET_UP)
-        previous = self._settled(request.previous) if request.previous else None
+        previous = self._recovered(request.previous) if request.previous else None
         self.sandbox.query(request.view, "exists", {})
         request = replace(request, budget=self.ceilings.grant(request.budget))
         claim = lifecycle.new_run(self.store, run_id or uuid.uuid4().hex[:16], request, previous)
         run = claim.run
-        run.lease.expires = lease_until(run, deadline or Deadline.after(GRACE))
+        claim.extend_lease(deadline.left() if deadline else GRACE)
         self.store.put(_listing_key(run), b"")
         with suppress(Superseded), self.host.attending(self.store, run.id):
             claim.save()
             if deadline is None:
-                self._carry(claim)
+                self._start_task(claim)
                 return run
             with suppress(OutOfTime, Unavailable, Throttled):
-                if self._worker.work_on(claim, deadline, inline=True) == Done():
+                if self._runner.work_on(claim, deadline, inline=True) == Done():
                     return run
             self._hand_over(self._claim(run.id))
         return self.get(run.id)
 
     def get(self, run_id: str) -> Run:
-        run = self._settled(run_id).run
+        run = self._recovered(run_id).run
         if run.status == "running" and self.store.get(cancel_key(run.id)):
             run.status = "cancelled"
         return run
@@ -99,7 +100,7 @@ class Engine:
         return run
 
     def ledger(self, run: Run) -> Ledger:
-        return ledger.total(Claim(self.store, run))
+        return ledger.total(Claim(self.store, run, LoopState(phase=Ending(run.status))))
 
     def rows(self, run: Run) -> list[Row]:
         return self.ledger(run).rows
@@ -119,7 +120,7 @@ class Engine:
 
     def resume(self, run_id: str, budget: Budget | None = None) -> Run:
         """Go on with a run that stopped short. A new budget counts what has been spent."""
-        claim = self._settled(run_id)
+        claim = self._recovered(run_id)
         if claim.run.status == "running":
             raise Conflict(f"Run {run_id} is still at work. Wait until it has stopped.")
         lifecycle.reopen(claim, self.ceilings, budget or Budget())
@@ -129,7 +130,7 @@ class Engine:
         return self.get(run_id)
 
     def delete(self, run_id: str) -> None:
-        run = self._settled(run_id).run
+        run = self._recovered(run_id).run
         if run.status == "running":
             raise Conflict(f"Run {run_id} is still at work. Cancel it, and wait until it stops.")
         folder = folder_of(run_id)
@@ -137,22 +138,22 @@ class Engine:
             self.store.delete(key)
 
     def advance(self, task: Task, deadline: Deadline) -> Next:
-        return self._worker.advance(task, deadline)
+        return self._runner.advance(task, deadline)
 
     def merge(self, task: Task) -> None:
-        self._worker.merge(task)
+        self._runner.merge(task)
 
     def fail(self, task: Task, reason: str) -> None:
-        self._worker.fail(task, reason)
+        self._runner.fail(task, reason)
 
     @property
-    def _worker(self) -> Worker:
-        return Worker(self.store, self.sandbox, self.model, self._close)
+    def _runner(self) -> Runner:
+        return Runner(self.store, self.sandbox, self.model, self._run_end_hooks)
 
-    def _close(self, run: Run) -> None:
-        for closer in self.closers:
+    def _run_end_hooks(self, run: Run) -> None:
+        for hook in self.end_hooks:
             try:
-                closer(self, run)
+                hook(self, run)
             except (Unavailable, Throttled):
                 raise
             except Exception as error:  # It would fail again, and the run would never end.
@@ -166,23 +167,25 @@ class Engine:
             raise NotFound(f'There is no run "{run_id[:80]}". `sac runs` lists them.')
         return claim
 
-    def _settled(self, run_id: str) -> Claim:
+    def _recovered(self, run_id: str) -> Claim:
         """The run, taken up again or ended first if whoever held it has gone."""
         claim = self._claim(run_id)
-        run, lease = claim.run, claim.run.lease
+        run, lease = claim.run, claim.lease
         if run.status != "running":
             return claim
         if time.time() < lease.expires and self.host.is_attended(self.store, run_id):
             return claim
-        # One that only has its closers left is revived too: a reader may lack the time for them.
-        revive = self.host.revives and (run.verdict or not stop_for(self.store, run))
-        lost = Verdict("failed", f"The run was interrupted. Go on with `sac runs resume {run.id}`.")
+        # One that only has its end hooks left is revived too: a reader may lack the time for them.
+        revive = self.host.revives and (
+            isinstance(claim.state.phase, Ending) or not reason_to_stop(claim)
+        )
+        lost = f"The run was interrupted. Go on with `sac runs resume {run.id}`."
         lease.revivals += 1
         with suppress(Superseded), self.host.attending(self.store, run_id):
             if revive and lease.revivals <= limits.REVIVALS:
                 self._hand_over(claim)
             elif lease.revivals <= 2 * limits.REVIVALS:
-                self._worker.end(claim, lost)
+                self._runner.end(claim, claim.state.stopped("failed", lost))
             else:
                 # Whoever tries to end it in the usual way dies of that.
                 run.status, run.ended = "failed", time.time()
@@ -191,19 +194,18 @@ class Engine:
         return self._claim(run_id)
 
     def _hand_over(self, claim: Claim) -> None:
-        run = claim.run
-        if run.status == "running":
-            run.lease.epoch += 1
-            run.lease.expires = lease_until(run, Deadline.after(GRACE))
+        if claim.run.status == "running":
+            claim.lease.epoch += 1
+            claim.extend_lease(GRACE)
             claim.save()
-            self._carry(claim)
+            self._start_task(claim)
 
-    def _carry(self, claim: Claim) -> None:
+    def _start_task(self, claim: Claim) -> None:
         try:
-            self.host.carry(self, Task(claim.run.id, claim.run.lease.epoch))
+            self.host.start_task(self, Task(claim.run.id, claim.lease.epoch))
         except (Unavailable, Throttled):
             # A reader tries again: soon, but not so soon that polls use up the revivals.
-            claim.run.lease.expires = time.time() + 3**claim.run.lease.revivals
+            claim.lease.expires = time.time() + 3**claim.lease.revivals
             claim.save()
 
 

@@ -1,105 +1,253 @@
-"""The loop, the same on every host: do the next thing, save, and go on until it cannot."""
+"""The loop: ask the model, run its step, do what the program waits for, and finish.
 
-from sac_agent import fanout, pauses, steps, thinking
-from sac_agent.answering import conclude
-from sac_agent.context import OutOfTime, Work
-from sac_agent.hosts.tasks import FanOut
-from sac_agent.models.conversation import Replied, Said
-from sac_agent.run import Pause, Run, Verdict
+Each function does the work of one phase and returns the next. The run is saved between phases, so
+any host can take it on from there. Leases and retries are in `runner.py`.
+"""
+
+from sac_agent import calls, fanout, spending
+from sac_agent.calls import parallel
+from sac_agent.context import Context, OutOfTime
+from sac_agent.limits import BAD_REPLIES, REPLY_TOKENS
+from sac_agent.models.conversation import ModelTurn, UserTurn
+from sac_agent.models.port import Completion, ContextFull, Lost, Prompt
+from sac_agent.run import Step
+from sac_agent.runs import citations, ledger, outcomes
 from sac_agent.runs.budget import ran_out
+from sac_agent.runs.state import (
+    Answering,
+    AskingModel,
+    Ending,
+    FannedOut,
+    Merged,
+    Opening,
+    Phase,
+    RunningItems,
+    RunningStep,
+    UsingTool,
+    Waiting,
+)
+from sac_agent.runs.transcript import FOLDED_CHARACTERS
 from sac_agent.strategies import Strategy, strategy_named
-from sac_sandbox.port import Extract, Outcome, Paused, RolledBack
+from sac_agent.strategies.port import FinalAnswer, Program
+from sac_sandbox.port import Finished, Outcome, Paused, Resume, RolledBack, Start
 from sac_sdk.errors import Invalid
+from sac_sdk.text import lines, shorten
+
+REPLY_TOKENS_WHEN_FULL = 2_000
 
 
-def advance(work: Work) -> FanOut | None:
-    """Work until there is a verdict or a fan-out. Raises `OutOfTime` and `Stopped`."""
-    run = work.run
-    strategy = strategy_named(run.request.strategy)
-    while run.verdict is None:
+def advance(context: Context) -> None:
+    """Work until the run ends or fans out. Raises `OutOfTime` and `Stopped`."""
+    state, strategy = context.state, strategy_named(context.run.request.strategy)
+    while not isinstance(phase := state.phase, Ending):
         # An answer that has been paid for is accepted, however late.
-        if not (answer := _answer(run)):
-            work.check()
-        if run.pause:
-            if fan_out := _go_on(work, run.pause):
-                return fan_out
-        elif run.request.code is not None:
-            steps.begin(work, run.request.code)
-        elif not run.opened:
-            run.turns.append(Said(strategy.opening(work)))
-            run.opened = True
-            continue
-        elif run.calls:
-            _perform(work, strategy)
-        elif answer:
-            if objection := conclude(work, answer):
-                run.turns.append(Said(objection))
-        else:
-            thinking.think(work, strategy)
-        work.claim.save()
-    return None
+        if not isinstance(phase, Answering):
+            context.check()
+        match phase:
+            case Opening():
+                state.transcript.turns.append(UserTurn(strategy.opening(context)))
+                state.phase = AskingModel()  # which saves before it spends
+            case AskingModel():
+                context.enter(ask_model(context, strategy))
+            case UsingTool():
+                context.enter(use_tool(context, strategy))
+            case RunningStep():
+                context.enter(run_step(context))
+            case Waiting():
+                context.enter(serve_call(context, phase))
+            case FannedOut():
+                outcomes.paused_in(context.claim, phase)  # raises if the dump has expired
+                return  # The host runs the branches, and `fanout.merge` leads on to `Merged`.
+            case Merged():
+                results = context.claim.load(phase.results, object)
+                context.enter(resume_step(context, phase, calls.Served(results)))
+            case RunningItems():
+                context.enter(parallel.run_items(context))
+            case Answering():
+                context.enter(check_answer(context, phase.text))
 
 
-def advance_items(work: Work, dump: bytes) -> None:
-    """Run a branch of `parallel`, item by item, each from the same dump."""
-    run = work.run
-    while run.items:
-        work.check()
-        outcomes = [pauses.resume(work, run.pause)] if run.pause else _fork(work, dump)
-        pauses.set_pause(
-            work.claim, outcomes.pop() if isinstance(outcomes[-1].end, Paused) else None
-        )
-        if outcomes:
-            run.returns.append(work.claim.keep(outcomes))
-            run.items = run.items[len(outcomes) :]
-        if not run.items:
-            run.status = "completed"
-        work.claim.save()
+def ask_model(context: Context, strategy: Strategy) -> Phase:
+    state, transcript = context.state, context.state.transcript
+    prompt = Prompt(
+        system=strategy.system(),
+        turns=transcript.turns,
+        tools=strategy.tools,
+        max_output=REPLY_TOKENS_WHEN_FULL if transcript.context_was_full else REPLY_TOKENS,
+    )
+    if not (replies := spending.complete(context, [prompt])):
+        return state.stopped("incomplete", ran_out(context.budget.max_tokens, "tokens"))
+    if spending.can_wait(context, reply := replies[0]):
+        spending.postpone(context)
+    match reply:
+        case Completion():
+            return _read_reply(context, reply)
+        case Lost():
+            return _bad_reply(context, f"{reply} Raise SAC_MODEL_TIMEOUT if it needs longer.")
+        case ContextFull() if transcript.make_room():
+            return AskingModel()
+        case ContextFull():
+            return state.stopped("incomplete", str(reply))
+    return state.stopped("failed", str(reply))
 
 
-def _answer(run: Run) -> str:
-    """The model's last words, if they call no tool and have not been judged yet."""
-    last = run.turns[-1] if run.opened else None
-    return last.text.strip() if isinstance(last, Replied) and not last.calls else ""
+def _read_reply(context: Context, completion: Completion) -> Phase:
+    transcript, reply = context.state.transcript, completion.said
+    if completion.ending == "refused":
+        why = shorten(" ".join(reply.text.split()), 300) or "its provider's filter stopped it"
+        return context.state.stopped("failed", f"The model refused: {why}")
+    if completion.ending == "cut" or not (reply.calls or reply.text.strip()):
+        problem = "was cut at the length limit" if completion.ending == "cut" else "was empty"
+        transcript.turns += [
+            ModelTurn(shorten(reply.text.strip(), FOLDED_CHARACTERS) or "…"),
+            UserTurn(f"Your reply {problem}, so nothing ran. Go on, briefly."),
+        ]
+        return _bad_reply(context, f"Its reply {problem}.")
+    if completion.input_tokens and completion.output_tokens:
+        reply.context = completion.input_tokens + completion.output_tokens
+    transcript.add_reply(reply)
+    return UsingTool() if reply.calls else Answering(reply.text.strip())
 
 
-def _fork(work: Work, dump: bytes) -> list[Outcome]:
-    outcomes = work.sandbox.fork(work.setting(), dump, work.run.items)
-    # An item that had only what its forerunners left of the time gets a turn of its own.
-    if isinstance(outcomes[-1].end, RolledBack) and (len(outcomes) > 1 or work.is_overdue()):
-        outcomes.pop()
-    if not outcomes:
-        raise OutOfTime
-    work.run.usage.index_calls += sum(outcome.index_calls for outcome in outcomes)
-    return outcomes
+def _bad_reply(context: Context, problem: str) -> Phase:
+    transcript = context.state.transcript
+    transcript.bad_replies += 1
+    if transcript.bad_replies <= BAD_REPLIES:
+        return _next_turn(context)
+    error = f"The model failed {transcript.bad_replies} times in a row. {problem}"
+    return Ending("failed", error, interrupted=_next_turn(context))
 
 
-def _go_on(work: Work, pause: Pause) -> FanOut | None:
-    run, refusal = work.run, None
-    call = pauses.waiting(work.claim, pause).paused.call
-    if not isinstance(call, Extract) and pause.value is None:
-        if pause.fan is None and not (refusal := fanout.refusal(run, call)):
-            pause.fan = fanout.divide(run, call)
-        if pause.fan:
-            return fanout.tasks(run, pause.fan)
-    steps.observe(work, pauses.resume(work, pause, refusal))
-    return None
+def _next_turn(context: Context) -> UsingTool | AskingModel:
+    return UsingTool() if context.state.transcript.unanswered else AskingModel()
 
 
-def _perform(work: Work, strategy: Strategy) -> None:
-    run = work.run
+def use_tool(context: Context, strategy: Strategy) -> Phase:
+    transcript, steps = context.state.transcript, context.run.steps
     try:
-        action = strategy.parse(run.calls[0])
+        action = strategy.parse(transcript.unanswered[0])
     except Invalid as error:
-        steps.reply(run, str(error))
-        thinking.stumble(run, str(error))
-        return
-    run.stumbles = 0
-    if _out_of_steps(run):
-        run.verdict = Verdict("incomplete", ran_out(run.request.budget.max_steps, "steps"))
+        transcript.answer_call(str(error))
+        return _bad_reply(context, str(error))
+    transcript.bad_replies = 0
+    if len(steps) >= (context.budget.max_steps or 0):
+        return context.state.stopped("incomplete", ran_out(context.budget.max_steps, "steps"))
+    match action(context):
+        case Program(code):
+            steps.append(Step(code=code))
+            return RunningStep()
+        case FinalAnswer(text):
+            verdict = finish(context, text)
+            transcript.answer_call(verdict if isinstance(verdict, str) else "Done.")
+            return verdict if isinstance(verdict, Ending) else _next_turn(context)
+        case output:
+            transcript.answer_call(output)
+            return _next_turn(context)
+
+
+def run_step(context: Context) -> Phase:
+    run, variables = context.run, context.state.variables
+    dump = context.claim.load(variables, bytes) if variables else None
+    job = Start(run.steps[-1].code, dump, run.request.params)
+    return _after_program(context, _execute(context, job))
+
+
+def serve_call(context: Context, waiting: Waiting) -> Phase:
+    _, paused = outcomes.paused_in(context.claim, waiting)
+    served = calls.module_for(paused).serve(context, waiting, paused.arguments)
+    if isinstance(served, calls.Branches):
+        return fanout.divide(context.claim, waiting, served)
+    context.check()
+    return resume_step(context, waiting, served)
+
+
+def resume_step(context: Context, phase: Waiting | Merged, served: calls.Served) -> Phase:
+    before, paused = outcomes.paused_in(context.claim, phase)
+    outcomes.fall_short(before, *served.shortfalls)
+    after = _execute(context, Resume(paused.dump, served.value, served.error))
+    return _after_program(context, outcomes.joined([before, after]))
+
+
+def _execute(context: Context, job: Start | Resume) -> Outcome:
+    outcome = context.sandbox.run(context.setting(), job)
+    if isinstance(outcome.end, RolledBack) and context.is_overdue():
+        raise OutOfTime
+    context.run.usage.index_calls += outcome.index_calls
+    return outcome
+
+
+def _after_program(context: Context, outcome: Outcome) -> Phase:
+    """Pause the step, or commit it or roll it back, and tell the model how it went."""
+    if context.state.items:
+        return parallel.record_items(context, [outcome])
+    claim, run, step = context.claim, context.run, context.run.steps[-1]
+    step.output = outcome.output
+    match outcome.end:
+        case Paused():
+            return Waiting(claim.keep(outcome))
+        case RolledBack(error):
+            step.state, step.error = "rolled_back", error
+            ledger.record(claim, ledger.Ledger(retrieved=outcome.retrieved))
+        case Finished(dump, error):
+            step.state, step.error = "committed", error
+            ledger.record(claim, ledger.Ledger.of(outcome))
+            run.shortfalls += outcome.shortfalls
+            if dump is not None:
+                claim.discard(context.state.variables)
+                context.state.variables = claim.keep(dump)
+    if run.request.code is None:
+        return _report_step(context, step, outcome)
+    return Ending("failed", step.error) if step.error else _end(context, outcome.answer)
+
+
+def _report_step(context: Context, step: Step, outcome: Outcome) -> Phase:
+    transcript, verdict = context.state.transcript, None
+    if outcome.answer is not None:
+        doubts = step.error or outcome.rejected or outcome.shortfalls or transcript.unanswered[1:]
+        put_off = "finish() was put off, so that you see this."
+        verdict = put_off if doubts else finish(context, outcome.answer)
+    if step.state == "rolled_back":
+        rows = "This step's variables and rows were dropped."
     else:
-        action(work)
+        rows = f"Rows in all: {context.run.row_count}" if outcome.emissions else ""
+    remark = verdict if isinstance(verdict, str) else None
+    transcript.answer_call(lines(step.output, step.error, rows, remark) or "(no output)")
+    return verdict if isinstance(verdict, Ending) else _next_turn(context)
 
 
-def _out_of_steps(run: Run) -> bool:
-    return not steps.is_under_way(run) and len(run.steps) >= (run.request.budget.max_steps or 0)
+def check_answer(context: Context, answer: str) -> Phase:
+    verdict = finish(context, answer)
+    if isinstance(verdict, Ending):
+        return verdict
+    context.state.transcript.turns.append(UserTurn(verdict))
+    return AskingModel()
+
+
+def finish(context: Context, answer: str) -> Ending | str:
+    """The run's end with the model's answer or, the first time only, an objection to it."""
+    is_first = context.run.answer is None
+    problem = _take_answer(context, answer)
+    if problem and is_first:
+        return f"{problem} Cite only documents that you retrieved."
+    return _ending([*context.run.shortfalls, *filter(None, [problem])])
+
+
+def _end(context: Context, answer: str | None) -> Ending:
+    """The end of a run of given code, where no model could mend an answer."""
+    problem = answer is not None and _take_answer(context, answer)
+    is_follow_up = problem and context.state.transcript.turns
+    return _ending([*context.run.shortfalls, *([str(problem)] if is_follow_up else [])])
+
+
+def _take_answer(context: Context, answer: str) -> str | None:
+    run, shown = context.run, context.state.transcript.shown_to_model()
+    retrieved = ledger.total(context.claim).retrieved
+    run.answer, run.citations, unknown = citations.check(answer, retrieved, shown)
+    cited = ", ".join(unknown[:5])
+    return f"The answer cites what the run did not retrieve: {cited}." if unknown else None
+
+
+def _ending(problems: list[str]) -> Ending:
+    if len(problems) > 3:
+        problems[3:] = [f"And {len(problems) - 3:,} more."]
+    return Ending("incomplete" if problems else "completed", " ".join(problems) or None)

@@ -1,16 +1,15 @@
-"""A run as it is stored: the request, the result so far and the work that is left."""
+"""A run as its caller sees it: the request, and the result so far."""
 
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from sac_agent.models.conversation import Call, Turn
 from sac_sdk.filters import View
 
-FORMAT = 1
+FORMAT = 2
 
 Status = Literal["running", "completed", "incomplete", "failed", "cancelled"]
-Strategy = Literal["code", "tools", "single"]
+StrategyName = Literal["code", "tools", "single"]
 
 
 class Budget(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -28,7 +27,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     question: str | None = None
     code: str | None = None
     params: dict[str, Any] = {}
-    strategy: Strategy = "code"
+    strategy: StrategyName = "code"
     budget: Budget = field(default_factory=Budget)
     instructions: str | None = None  # more for the model to read, after the card
     preview: bool = True  # whether the first message shows the card and the top hits
@@ -64,15 +63,6 @@ class Citation(Struct):
     title: str
 
 
-class Lease(Struct, kw_only=True):
-    """Who may take the run forward. Each hand-over starts a new epoch."""
-
-    epoch: int = 0
-    expires: float = 0
-    revivals: int = 0
-    nonce: str = ""  # new for each claim, so that no two claims write the same bytes
-
-
 class Blob(Struct, frozen=True, omit_defaults=True):
     """Data that never changes: in the record if small, else in an object of that name beside it."""
 
@@ -81,62 +71,21 @@ class Blob(Struct, frozen=True, omit_defaults=True):
     size: int = 0
 
 
-class Fan(Struct, kw_only=True):
-    """A fan-out under way."""
-
-    number: int
-    branches: int
-    tokens: int  # each branch's share
-    index_calls: int
-    usage: Usage  # the parent's own, from before
-
-
-class Pause(Struct, kw_only=True, omit_defaults=True):
-    """A program that waits for the agent."""
-
-    outcome: Blob  # all that the step has done so far, ending in its dump
-    extracted: list[Blob] = []
-    fan: Fan | None = None
-    value: Blob | None = None  # what the program waits for, once branches are merged
-
-
-class Verdict(Struct):
-    status: Status
-    error: str | None = None
-    final: bool = False  # no work is left to resume
-
-
 class Run(Struct, kw_only=True):
-    format: int = FORMAT
     id: str
     request: Request
     created: float  # seconds since the epoch
     ended: float | None = None
     status: Status = "running"
+    reached_end: bool = False  # it was not stopped on the way, so there is nothing to resume
     answer: str | None = None
     citations: list[Citation] = []
     steps: list[Step] = []
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
+    shortfalls: list[str] = []  # work that failed though the program went on
     row_count: int = 0
     row_key: list[str] = []
-    findings: dict[str, Any] = {}  # what closers add for the caller, such as a diff
-
-    # The rest is the loop's own.
-    lease: Lease = field(default_factory=Lease)
-    turns: list[Turn] = []
-    opened: bool = False  # the question is among the turns
-    calls: list[Call] = []  # asked for by the model, and not yet answered
-    verdict: Verdict | None = None  # the work is over; only the closers are left
-    until: float = 0
-    index_calls: int = 0  # allowed
-    stumbles: int = 0
-    cramped: bool = False  # the model's context has been full
-    shortfalls: list[str] = []
-    dump: Blob | None = None
-    ledger: list[Blob] = []
+    ledger: list[Blob] = []  # each step's rows and sources; `Engine.ledger` reads them
     draft: Blob | None = None  # the ledger's entry for a step that never ended
-    pause: Pause | None = None
-    fans: int = 0
-    items: list[int] = []  # in a branch of `parallel`, those still to run
-    returns: list[Blob] = []  # and the outcomes of the others
+    findings: dict[str, Any] = {}  # what end hooks add for the caller, such as a diff

@@ -4,30 +4,28 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
-from sac_agent import fanout, loop, pauses
-from sac_agent.context import OutOfTime, Stopped, Work, cancel_key, stop_for
+from sac_agent import fanout, loop
+from sac_agent.context import Context, OutOfTime, Stopped, cancel_key, reason_to_stop
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Continue, Done, FanOut, Next, Task
 from sac_agent.models.port import Model
-from sac_agent.run import Run, Verdict
+from sac_agent.run import Run
 from sac_agent.runs import ledger
-from sac_agent.runs.claim import Claim, Superseded
+from sac_agent.runs.claim import GRACE, Claim, Superseded
 from sac_agent.runs.ledger import Ledger
+from sac_agent.runs.state import Ending, FannedOut, PausedPhase
 from sac_agent.stores.port import Store
-from sac_sandbox.port import Parallel, Sandbox
+from sac_sandbox.port import Sandbox
 from sac_sdk.errors import NotFound, SacError, Throttled, TooLarge, Unavailable
-
-GRACE = 30  # seconds that a lease outlasts the work that it covers
 
 
 @dataclass
-class Worker:
+class Runner:
     store: Store
     sandbox: Sandbox
     model: Model | None
-    close: Callable[[Run], None]
+    run_end_hooks: Callable[[Run], None]
 
     def advance(self, task: Task, deadline: Deadline) -> Next:
         claim = self._claim(task)
@@ -36,34 +34,34 @@ class Worker:
         try:
             if task.slice is not None:
                 return self._advance_slice(claim, task.slice, deadline)
-            claim.run.lease.expires = lease_until(claim.run, deadline)
+            claim.extend_lease(deadline.left())
             claim.save()
             reply = self.work_on(claim, deadline)
             if isinstance(reply, FanOut):
                 # Branches write only their own records, so the lease must cover them all.
-                claim.run.lease.expires = lease_until(claim.run, Deadline())
+                claim.extend_lease(Deadline().left())
                 claim.save()
             return reply
         except (Superseded, OutOfTime):
             return Continue()
 
     def work_on(self, claim: Claim, deadline: Deadline, *, inline: bool = False) -> Done | FanOut:
-        work = Work(claim, claim.run, self.sandbox, self.model, deadline, inline)
         try:
-            if fan_out := _guarded(work, lambda: loop.advance(work)):
-                return fan_out
+            _advance(Context(claim, claim, self.sandbox, self.model, deadline, inline))
         except Stopped as stopped:
-            self.end(claim, stopped.verdict)
-        else:
-            self.end(claim)
+            self.end(claim, claim.state.stopped(stopped.status, stopped.error))
+            return Done()
+        if isinstance(claim.state.phase, FannedOut):
+            return fanout.tasks(claim, claim.state.phase)
+        self.end(claim)
         return Done()
 
     def merge(self, task: Task) -> None:
         """Does nothing while a branch has work left: the run then fans out again."""
         claim = self._claim(task)
         # A stopped run keeps its branches as they are, so that it can be resumed.
-        if claim and not stop_for(self.store, claim.run) and fanout.merge(claim):
-            claim.run.lease.expires = lease_until(claim.run, Deadline.after(GRACE))
+        if claim and not reason_to_stop(claim) and fanout.merge(claim):
+            claim.extend_lease(GRACE)
             with suppress(Superseded):
                 claim.save()
 
@@ -71,69 +69,58 @@ class Worker:
         while claim := self._claim(task):
             with suppress(Superseded):
                 if task.slice is None:
-                    self.end(claim, Verdict("failed", reason))
+                    self.end(claim, claim.state.stopped("failed", reason))
                     return
-                for branch in fanout.unfinished(claim, task.slice):
+                for branch in fanout.unfinished_branches(claim, task.slice):
                     branch.run.status, branch.run.error = "failed", reason
                     branch.save()
                 return
 
-    def end(self, claim: Claim, otherwise: Verdict | None = None) -> None:
-        """Record the verdict, with the rows of a step that was still under way."""
-        run = claim.run
-        if otherwise:
-            # Saved first, so that the closers never record an ending that did not stand.
-            run.verdict = run.verdict or otherwise
-            run.lease.expires = time.time() + GRACE
+    def end(self, claim: Claim, unsaved: Ending | None = None) -> None:
+        """Record how the run ended, with the rows of a step that was still under way."""
+        if unsaved:
+            # Saved first, so that the end hooks never record an ending that did not stand.
+            claim.enter(unsaved)
+            claim.lease.expires = time.time() + GRACE
             claim.save()
-        verdict = Verdict("cancelled") if self.store.get(cancel_key(run.id)) else run.verdict
-        assert verdict
-        if pause := run.pause:
+        run, ending = claim.run, claim.state.phase
+        assert isinstance(ending, Ending)
+        if isinstance(ending.interrupted, PausedPhase):
             with suppress(TooLarge, NotFound):
-                entry = Ledger.of(fanout.so_far(claim, pause))
+                entry = Ledger.of(fanout.so_far(claim, ending.interrupted))
                 ledger.count(claim, [*ledger.total(claim).emissions, *entry.emissions])
                 run.draft = claim.keep(entry)
-        run.status, run.error, run.ended = verdict.status, verdict.error, time.time()
-        self.close(run)
+        run.status, run.error = ending.status, ending.error
+        if self.store.get(cancel_key(run.id)):
+            run.status, run.error = "cancelled", None
+        run.ended, run.reached_end = time.time(), ending.interrupted is None
+        self.run_end_hooks(run)
         claim.save()
 
     def _claim(self, task: Task) -> Claim | None:
         """The task's run, unless it has ended or moved on without this task."""
         claim = Claim.read(self.store, task.run)
-        if claim is None or claim.run.status != "running" or claim.run.lease.epoch != task.epoch:
+        if claim is None or claim.run.status != "running" or claim.lease.epoch != task.epoch:
             return None
-        fan = claim.run.pause and claim.run.pause.fan
-        return claim if task.slice is None or (fan and fan.number == task.fan) else None
+        phase = claim.state.phase
+        is_current = isinstance(phase, FannedOut) and phase.number == task.fan
+        return claim if task.slice is None or is_current else None
 
     def _advance_slice(self, parent: Claim, slice_: int, deadline: Deadline) -> Done:
-        assert parent.run.pause
-        paused = pauses.waiting(parent, parent.run.pause).paused
         with suppress(Stopped):
-            for branch in fanout.unfinished(parent, slice_):
-                run = branch.run
-                work = Work(branch, parent.run, self.sandbox, self.model, deadline)
-                if isinstance(paused.call, Parallel):
-                    _guarded(work, partial(loop.advance_items, work, paused.dump))
-                else:
-                    _guarded(work, partial(loop.advance, work))
-                if run.verdict:
-                    run.status, run.error = run.verdict.status, run.verdict.error
-                    branch.save()
+            for branch in fanout.unfinished_branches(parent, slice_):
+                context = Context(branch, parent, self.sandbox, self.model, deadline)
+                _advance(context)
+                if branch.run.status == "running":  # format 1 could save a branch as it was ending
+                    context.enter(branch.state.phase)
         return Done()
 
 
-def lease_until(run: Run, deadline: Deadline) -> float:
-    now = time.time()
-    return max(now, min(now + deadline.left(), run.until)) + GRACE
-
-
-def _guarded(work: Work, action: Callable[[], FanOut | None]) -> FanOut | None:
-    """An error that trying again cannot mend is the run's verdict."""
+def _advance(context: Context) -> None:
+    """An error that trying again cannot mend ends the run."""
     try:
-        return action()
+        loop.advance(context)
     except (Unavailable, Throttled):
         raise
     except SacError as error:
-        work.run.verdict = Verdict("failed", str(error))
-        work.claim.save()
-        return None
+        context.enter(context.state.stopped("failed", str(error)))

@@ -8,15 +8,15 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from sac_agent.context import OutOfTime, Work, spawn
+from sac_agent.context import Context, OutOfTime, spawn
 from sac_agent.limits import MODEL_ATTEMPTS
 from sac_agent.models.port import (
     Busy,
+    Completion,
     Lost,
     Model,
     ModelError,
     Prompt,
-    Reply,
     estimate,
     input_estimate,
 )
@@ -28,42 +28,42 @@ SHORTEST_REPLY = 64
 LONGEST_WAIT = 60
 
 
-def complete(work: Work, prompts: list[Prompt]) -> list[Reply | ModelError]:
+def complete(context: Context, prompts: list[Prompt]) -> list[Completion | ModelError]:
     """Send, at once, the first prompts that the budget covers: none, if it has run out.
 
     The caller saves the run, so that the usage and what it bought land in one write.
     """
-    run, model = work.run, work.model
+    run, model = context.run, context.model
     if model is None:
         return [ModelError(SET_UP) for _ in prompts]
     prompts = _affordable(prompts, tokens_left(run))
     if not prompts:
         return []
     run.usage.unconfirmed_tokens += sum(map(_most, prompts))
-    work.claim.save()
-    futures = [spawn(partial(_persist, work, model, prompt)) for prompt in prompts]
+    context.claim.save()
+    futures = [spawn(partial(_complete_with_retries, context, model, prompt)) for prompt in prompts]
     # The client's time-out is for each read, so a server that trickles could outlast it.
-    wait(futures, timeout=work.seconds(MODEL_ATTEMPTS * (model.timeout + LONGEST_WAIT)))
+    wait(futures, timeout=context.seconds(MODEL_ATTEMPTS * (model.timeout + LONGEST_WAIT)))
     replies = [
         f.result() if f.done() else Lost("The model did not answer in time.") for f in futures
     ]
     for prompt, reply in zip(prompts, replies, strict=True):
         if not isinstance(reply, Lost):
             run.usage.unconfirmed_tokens -= _most(prompt)
-        if isinstance(reply, Reply):
+        if isinstance(reply, Completion):
             run.usage.add(_usage(prompt, reply))
     return replies
 
 
-def can_wait(work: Work, reply: Reply | ModelError) -> bool:
+def can_wait(context: Context, reply: Completion | ModelError) -> bool:
     """Whether a call failed only because this invocation has no time for it."""
     if not isinstance(reply, Busy | Lost):
         return False
-    return work.inline or work.is_overdue() or work.is_stopped()
+    return context.inline or context.is_overdue() or context.is_stopped()
 
 
-def postpone(work: Work) -> NoReturn:
-    work.claim.save()
+def postpone(context: Context) -> NoReturn:
+    context.claim.save()
     raise OutOfTime
 
 
@@ -83,26 +83,32 @@ def _affordable(prompts: list[Prompt], left: int) -> list[Prompt]:
     return chosen
 
 
-def _persist(work: Work, model: Model, prompt: Prompt) -> Reply | ModelError:
+def _complete_with_retries(
+    context: Context, model: Model, prompt: Prompt
+) -> Completion | ModelError:
     """Try again only after failures that cost nothing."""
     attempt = 0
     while True:
         attempt += 1
         try:
-            return model.complete(prompt, work.seconds(model.timeout))
+            return model.complete(prompt, context.seconds(model.timeout))
         except Busy as busy:
             backoff = random.uniform(0.25, 0.5) * 2**attempt
             delay = min(backoff if busy.retry_after is None else busy.retry_after, LONGEST_WAIT)
-            if work.inline or attempt == MODEL_ATTEMPTS or work.seconds(delay + 1) < delay + 1:
+            if (
+                context.inline
+                or attempt == MODEL_ATTEMPTS
+                or context.seconds(delay + 1) < delay + 1
+            ):
                 return busy
             time.sleep(delay)
-            if work.is_stopped():
+            if context.is_stopped():
                 return busy
         except ModelError as error:
             return error
 
 
-def _usage(prompt: Prompt, reply: Reply) -> Usage:
+def _usage(prompt: Prompt, reply: Completion) -> Usage:
     read = reply.input_tokens or input_estimate(prompt)
     wrote = reply.output_tokens or min(estimate(reply.said), prompt.max_output)
     return Usage(input_tokens=read, output_tokens=wrote, total_tokens=read + wrote, model_calls=1)

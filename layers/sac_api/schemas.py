@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from sac_agent.run import Citation, Status, Step, Strategy, Usage
+from sac_agent.run import Citation, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
 from sac_sdk.rows import Row
@@ -36,7 +36,7 @@ class RunSummary(Struct, kw_only=True):
     collection: str
     question: str | None
     program: str | None
-    strategy: Strategy
+    strategy: StrategyName
     previous: str | None
     created: datetime
     ended: datetime | None

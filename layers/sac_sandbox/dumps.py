@@ -15,8 +15,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-# A dump holds the code of the sandbox-side modules that it imported. Raise this when rewritten
-# programs or the host come to need something that the older modules lack.
+# A dump holds the code of the sandbox-side modules that it imported. The SDK's own are renamed
+# when they change (see `library.py`). What rewritten programs newly need goes in a new module.
 FORMAT = 1
 
 

@@ -53,6 +53,11 @@ class LocalSandbox:
     ) -> Outcome:
         def connect() -> Session:
             collection = self._index.open(setting.view)
-            return Session(collection, index_calls=setting.index_calls, models=self._models)
+            return Session(
+                collection,
+                index_calls=setting.index_calls,
+                models=self._models,
+                in_branch=setting.in_branch,
+            )
 
         return Invocation(setting, connect, shared).outcome(job)

@@ -2,7 +2,7 @@
 
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from sac_sdk.filters import View
 from sac_sdk.rows import Emission
@@ -18,7 +18,7 @@ class Setting(Struct, kw_only=True):
     in_branch: bool = False  # then `parallel` runs in series, and `delegate` is refused
 
 
-class Start(Struct, tag=True):
+class Start(Struct, tag="Start"):
     """Run a program, with the variables of an earlier step if there is a dump."""
 
     code: str
@@ -26,7 +26,7 @@ class Start(Struct, tag=True):
     params: dict[str, Any] = {}
 
 
-class Resume(Struct, tag=True):
+class Resume(Struct, tag="Resume"):
     """Give a paused program the result of its call, or raise `error` in it."""
 
     dump: bytes
@@ -34,45 +34,32 @@ class Resume(Struct, tag=True):
     error: str | None = None
 
 
-class Extract(Struct, tag=True):
-    """Resumed with `[{source, data, error}]`."""
-
-    documents: list[dict[str, str]]  # source, title, text
-    instruction: str
-    schema: dict[str, Any]  # a JSON Schema for an object
-
-
-class Delegate(Struct, tag=True):
-    """Resumed with `[{status, answer, rows}]`."""
-
-    questions: list[str]
-
-
-class Parallel(Struct, tag=True):
-    """The items stay in the dump. Resumed with each one's `Returned.value`, or None."""
-
-    labels: list[str]  # each item, briefly, for messages
-
-
-class Finished(Struct, tag=True):
+class Finished(Struct, tag="Finished"):
     """The step commits, even if it raised `error`. Without a dump, variables are as before."""
 
     dump: bytes | None
     error: str | None = None
 
 
-class RolledBack(Struct, tag=True):
+class RolledBack(Struct, tag="RolledBack"):
     """A time-out, a memory error or a crash: the step's variables and rows are void."""
 
     error: str
 
 
-class Paused(Struct, tag=True):
+class Paused(Struct, tag="Paused"):
+    """The program waits for the agent to serve a call of an SDK function."""
+
     dump: bytes
-    call: Extract | Delegate | Parallel
+    arguments: dict[str, Any] = field(name="call")
+    function: str = ""
+
+    def __post_init__(self) -> None:
+        # A run of format 1 has the function's name among the arguments.
+        self.function = self.function or self.arguments["type"].lower()
 
 
-class Returned(Struct, tag=True):
+class Returned(Struct, tag="Returned"):
     """A branch of `parallel` has ended, with its value or its error."""
 
     value: bytes | None = None  # opaque outside the sandbox, so that tuples and sets survive

@@ -1,49 +1,9 @@
-"""The search engine, taken apart into functions."""
+"""The search engine, taken apart into functions. `functions.py` defines them."""
 
-from sac_sdk.functions import (
-    count,
-    delegate,
-    emit,
-    extract,
-    facets,
-    fetch,
-    finish,
-    help,
-    parallel,
-    params,
-    passages,
-    rerank,
-    sample,
-    scan,
-    search,
-    search_many,
-)
-from sac_sdk.pure.shaping import dedupe, filter_docs, fuse, grep, render
-from sac_sdk.pure.structure import fields, sections, tables
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "count",
-    "dedupe",
-    "delegate",
-    "emit",
-    "extract",
-    "facets",
-    "fetch",
-    "fields",
-    "filter_docs",
-    "finish",
-    "fuse",
-    "grep",
-    "help",
-    "parallel",
-    "params",
-    "passages",
-    "render",
-    "rerank",
-    "sample",
-    "scan",
-    "search",
-    "search_many",
-    "sections",
-    "tables",
-]
+from sac_sdk.functions import *  # noqa: F403
+from sac_sdk.registry import FUNCTIONS
+
+if not TYPE_CHECKING:  # a type checker cannot read a computed list, and follows the import instead
+    __all__ = sorted([*FUNCTIONS, "params"])

@@ -1,11 +1,14 @@
-"""The functions that the host serves to a program: their one definition.
+"""Every SDK function: its signature, its documentation and how it is served.
 
 A docstring's first paragraph is the function's line in the model's guide. The rest is its
 reference, and the code after "Example:" runs as a test.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NoReturn, TypedDict, TypeVar, Unpack
+from typing import Any, Literal, NoReturn, TypeVar, Unpack
+
+from sac_sdk.pure import shaping, structure
+from sac_sdk.registry import FilterKeywords, sdk_function
 
 Record = dict[str, Any]
 Documents = Sequence[Record | str] | Record | str
@@ -14,16 +17,6 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 params: dict[str, Any] = {}
-
-
-class FilterKeywords(TypedDict, total=False):
-    phrase: str | None
-    site: str | list[str] | None
-    exclude_site: str | list[str] | None
-    url_prefix: str | list[str] | None
-    after: str | None
-    before: str | None
-    where: dict[str, Any] | None
 
 
 class SearchKeywords(FilterKeywords, total=False):
@@ -39,6 +32,7 @@ def _needs_sandbox(name: str) -> NoReturn:
     )
 
 
+@sdk_function("Retrieve", host="calls:search", guide_omits=("mode", "sort"))
 def search(
     query: str,
     k: int = 10,
@@ -59,6 +53,7 @@ def search(
     _needs_sandbox("search")
 
 
+@sdk_function("Retrieve", host="calls:search_many")
 def search_many(
     queries: Sequence[str | dict[str, Any]], **shared: Unpack[SearchKeywords]
 ) -> list[list[Record]]:
@@ -74,6 +69,7 @@ def search_many(
     _needs_sandbox("search_many")
 
 
+@sdk_function("Retrieve", host="calls:scan", guide_omits=("limit", "sort"))
 def scan(
     query: str | None = None,
     limit: int | None = None,
@@ -93,6 +89,7 @@ def scan(
     _needs_sandbox("scan")
 
 
+@sdk_function("Retrieve", host="calls:fetch", guide_omits=())
 def fetch(docs: Documents) -> list[Record]:
     """whole docs for hits or URLs
 
@@ -105,18 +102,7 @@ def fetch(docs: Documents) -> list[Record]:
     _needs_sandbox("fetch")
 
 
-def sample(n: int = 3, query: str | None = None, **filters: Unpack[FilterKeywords]) -> None:
-    """prints the distinct page layouts
-
-    Groups a spread of the matches by structure, and prints one document from each of the `n`
-    largest groups. Lines are exact, but "…" marks text that was left out.
-
-    Example:
-        sample(site="acme.example")
-    """
-    _needs_sandbox("sample")
-
-
+@sdk_function("Retrieve", host="calls:count", guide_omits=())
 def count(query: str | None = None, **filters: Unpack[FilterKeywords]) -> int:
     """exact
 
@@ -128,6 +114,7 @@ def count(query: str | None = None, **filters: Unpack[FilterKeywords]) -> int:
     _needs_sandbox("count")
 
 
+@sdk_function("Retrieve", host="calls:facets", guide_omits=())
 def facets(
     field: str, query: str | None = None, **filters: Unpack[FilterKeywords]
 ) -> dict[Any, int]:
@@ -142,6 +129,26 @@ def facets(
     _needs_sandbox("facets")
 
 
+@sdk_function("Retrieve", host="calls:sample", guide_omits=("n", "query"))
+def sample(n: int = 3, query: str | None = None, **filters: Unpack[FilterKeywords]) -> None:
+    """prints the distinct page layouts
+
+    Groups a spread of the matches by structure, and prints one document from each of the `n`
+    largest groups. Lines are exact, but "…" marks text that was left out.
+
+    Example:
+        sample(site="acme.example")
+    """
+    _needs_sandbox("sample")
+
+
+filter_docs = sdk_function("Shape")(shaping.filter_docs)
+grep = sdk_function("Shape")(shaping.grep)
+dedupe = sdk_function("Shape")(shaping.dedupe)
+fuse = sdk_function("Shape")(shaping.fuse)
+
+
+@sdk_function("Shape", host="calls:rerank")
 def rerank(query: str, items: Sequence[Record | str], k: int = 10) -> list[Any]:
     """the best items
 
@@ -155,6 +162,7 @@ def rerank(query: str, items: Sequence[Record | str], k: int = 10) -> list[Any]:
     _needs_sandbox("rerank")
 
 
+@sdk_function("Shape", host="calls:passages", guide_omits=())
 def passages(query: str, docs: Documents, k: int = 5) -> list[Record]:
     """best parts of docs or hits: [{source, text}]
 
@@ -167,6 +175,13 @@ def passages(query: str, docs: Documents, k: int = 5) -> list[Record]:
     _needs_sandbox("passages")
 
 
+sections = sdk_function("Shape", guide_omits=())(structure.sections)
+fields = sdk_function("Shape", guide_omits=())(structure.fields)
+tables = sdk_function("Shape", guide_omits=())(structure.tables)
+render = sdk_function("Shape")(shaping.render)
+
+
+@sdk_function("Think", host="extract:extract", pauses=True, spends_tokens=True, guide_omits=())
 def extract(docs: Documents, instruction: str, schema: dict[str, Any]) -> list[Record]:
     """[{source, data, error}]; a model reads each doc (costly); schema={"name": "description"}
 
@@ -184,6 +199,7 @@ def extract(docs: Documents, instruction: str, schema: dict[str, Any]) -> list[R
     _needs_sandbox("extract")
 
 
+@sdk_function("Fan out", host="calls:parallel", pauses=True, guide_omits=())
 def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result | None]:
     """results in order; only return values and emitted rows leave a branch
 
@@ -197,6 +213,7 @@ def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[
     _needs_sandbox("parallel")
 
 
+@sdk_function("Fan out", host="calls:delegate", pauses=True, spends_tokens=True)
 def delegate(questions: Sequence[str] | str) -> list[Record]:
     """[{status, answer, rows}], an agent per question (costly)
 
@@ -210,6 +227,7 @@ def delegate(questions: Sequence[str] | str) -> list[Record]:
     _needs_sandbox("delegate")
 
 
+@sdk_function("Deliver", host="calls:emit", guide_omits=())
 def emit(
     rows: Sequence[Any] | dict[Any, Any],
     key: Sequence[str] | str | None = None,
@@ -234,6 +252,7 @@ def emit(
     _needs_sandbox("emit")
 
 
+@sdk_function("Deliver", host="calls:finish", guide_omits=())
 def finish(answer: str) -> None:
     """ends the run with this answer, unless the step fails or a row is rejected
 
@@ -245,6 +264,7 @@ def finish(answer: str) -> None:
     _needs_sandbox("finish")
 
 
+@sdk_function("Learn", host="calls:help")
 def help(name: Any = None) -> None:
     """prints a function's reference
 

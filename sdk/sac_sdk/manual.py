@@ -2,8 +2,9 @@
 
 import sys
 from pathlib import Path
+from typing import get_args
 
-from sac_sdk.registry import FUNCTIONS, STAGES
+from sac_sdk.registry import FUNCTIONS, Stage
 
 MARK = "<!-- Written from the definitions by `python -m sac_sdk.manual docs/sdk.md`. -->\n"
 
@@ -11,9 +12,9 @@ MARK = "<!-- Written from the definitions by `python -m sac_sdk.manual docs/sdk.
 def updated(page: str) -> str:
     """The page with all that follows the mark written afresh."""
     parts = [page.partition(MARK)[0] + MARK]
-    for stage, names in STAGES.items():
+    for stage in get_args(Stage):
         parts.append(f"## {stage}\n")
-        for function in map(FUNCTIONS.__getitem__, names):
+        for function in (one for one in FUNCTIONS.values() if one.stage == stage):
             parts += [
                 f"### {function.name}\n",
                 f"```text\n{function.usage()}\n    {function.gist}\n```\n",

@@ -1,54 +1,57 @@
-"""Every SDK function, read from its definition."""
+"""The table of SDK functions. `sac_sdk.functions` fills it, and all else is derived from it."""
 
 import inspect
 import textwrap
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, Literal
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypedDict, TypeVar, Unpack, get_args, get_origin
 
-import sac_sdk
-from sac_sdk.functions import FilterKeywords, SearchKeywords
-
-STAGES = {
-    "Retrieve": ["search", "search_many", "scan", "fetch", "sample", "count", "facets"],
-    "Shape": [
-        *("filter_docs", "grep", "dedupe", "fuse", "rerank", "passages"),
-        *("sections", "tables", "fields", "render"),
-    ],
-    "Think": ["extract"],
-    "Fan out": ["parallel", "delegate"],
-    "Deliver": ["emit", "finish"],
-    "Learn": ["help"],
-}
-PURE_MODULES = {
-    f"sac_sdk.pure.{name}": Path(__file__).parent / "pure" / f"{name}.py"
-    for name in ("shaping", "structure")
-}
-SUSPENDING = ("extract", "parallel", "delegate")
-GATHERED = {"filters": FilterKeywords, "shared": SearchKeywords}
+Definition = TypeVar("Definition", bound=Callable[..., Any])
+Stage = Literal["Retrieve", "Shape", "Think", "Fan out", "Deliver", "Learn"]
 
 
+class FilterKeywords(TypedDict, total=False):
+    phrase: str | None
+    site: str | list[str] | None
+    exclude_site: str | list[str] | None
+    url_prefix: str | list[str] | None
+    after: str | None
+    before: str | None
+    where: dict[str, Any] | None
+
+
+@dataclass
 class Function:
-    def __init__(self, definition: Callable[..., Any]) -> None:
-        self.name = definition.__name__
-        self.module = definition.__module__
-        self.signature = inspect.signature(definition)
-        self.kind: Literal["pure", "host", "suspending"] = "host"
-        if self.module in PURE_MODULES:
-            self.kind = "pure"
-        elif self.name in SUSPENDING:
-            self.kind = "suspending"
+    name: str
+    stage: Stage
+    module: str
+    signature: inspect.Signature
+    gist: str
+    details: str
+    example: str
+    host: str | None
+    pauses: bool
+    spends_tokens: bool
+    guide_omits: tuple[str, ...] | None
 
-        self.keywords = frozenset(
-            keyword
-            for name in self.signature.parameters
-            for keyword in (GATHERED[name].__annotations__ if name in GATHERED else [name])
-        )
-        prose, _, example = inspect.cleandoc(definition.__doc__ or "").partition("Example:\n")
-        gist, _, details = prose.partition("\n\n")
-        self.gist = " ".join(gist.split())
-        self.details = " ".join(details.split())
-        self.example = textwrap.dedent(example)
+    @property
+    def is_pure(self) -> bool:
+        """Whether its own source runs inside the sandbox, with no call to the host."""
+        return not (self.host or self.pauses)
+
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        """The keywords that a call may have, those gathered by `**filters` included."""
+        found: set[str] = set()
+        for name, parameter in self.signature.parameters.items():
+            if parameter.kind is not parameter.VAR_KEYWORD:
+                found.add(name)
+            elif get_origin(parameter.annotation) is Unpack:
+                found.update(get_args(parameter.annotation)[0].__annotations__)
+            else:  # a pure function cannot import the type
+                found.update(FilterKeywords.__annotations__)
+        return frozenset(found)
 
     def usage(self, without: tuple[str, ...] = ()) -> str:
         """The signature as a caller would write it, with no types."""
@@ -60,4 +63,43 @@ class Function:
         return f"{self.name}({', '.join(shown)})"
 
 
-FUNCTIONS = {name: Function(getattr(sac_sdk, name)) for names in STAGES.values() for name in names}
+FUNCTIONS: dict[str, Function] = {}
+
+
+def sdk_function(
+    stage: Stage,
+    *,
+    host: str | None = None,
+    pauses: bool = False,
+    spends_tokens: bool = False,
+    guide_omits: tuple[str, ...] | None = None,
+) -> Callable[[Definition], Definition]:
+    """Register a function of the SDK.
+
+    host: "module:function" in `sac_sdk.host`. It is called with the session and the checked
+        arguments, in the process that can read the index.
+    pauses: the program waits, as a dump, while `sac_agent.calls.<name>.serve` does the work. That
+        is given the `Pause` that `host` returned or, without `host`, the arguments themselves.
+    spends_tokens: it may call a model, so a program that uses it needs a budget.
+    guide_omits: describe it in the model's guide, less these parameters. Else it is only named.
+    """
+
+    def register(definition: Definition) -> Definition:
+        prose, _, example = inspect.cleandoc(definition.__doc__ or "").partition("Example:\n")
+        gist, _, details = prose.partition("\n\n")
+        FUNCTIONS[definition.__name__] = Function(
+            name=definition.__name__,
+            stage=stage,
+            module=definition.__module__,
+            signature=inspect.signature(definition),
+            gist=" ".join(gist.split()),
+            details=" ".join(details.split()),
+            example=textwrap.dedent(example),
+            host=host,
+            pauses=pauses,
+            spends_tokens=spends_tokens,
+            guide_omits=guide_omits,
+        )
+        return definition
+
+    return register

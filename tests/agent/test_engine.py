@@ -12,7 +12,7 @@ from sac_sdk.errors import Conflict, Invalid, NewerFormat, NotFound, TooLarge
 from tests.fixtures.engine import expire
 from tests.fixtures.model import Fail, Say, run, said
 
-SAMPLE = Path(__file__).parents[1] / "formats" / "run-1"
+SAMPLES = Path(__file__).parents[1] / "formats"
 
 
 def test_a_short_run_ends_inline_and_is_never_handed_over(mills, idle):
@@ -88,8 +88,8 @@ def test_runs_are_listed_newest_first_and_can_be_deleted(mills):
     assert not list(mills.store.keys(f"runs/{b}/"))
 
 
-def test_a_closer_can_change_how_a_run_ends(mills):
-    mills.configure(closers=[lambda engine, ended: setattr(ended, "status", "incomplete")])
+def test_an_end_hook_can_change_how_a_run_ends(mills):
+    mills.configure(end_hooks=[lambda engine, ended: setattr(ended, "status", "incomplete")])
     assert mills.run("1").status == "incomplete"
 
 
@@ -113,8 +113,9 @@ def test_an_empty_or_enormous_question_is_refused(mills):
         mills.ask("?" * (QUESTION_CHARACTERS + 1))
 
 
-def test_a_run_stored_in_format_1_opens_whole_and_can_be_followed_up(mills):
-    shutil.copytree(SAMPLE, mills.store.root, dirs_exist_ok=True)
+@pytest.mark.parametrize("sample", ["run-1", "run-2"])
+def test_a_stored_run_opens_whole_and_can_be_followed_up(mills, sample):
+    shutil.copytree(SAMPLES / sample, mills.store.root, dirs_exist_ok=True)
     [old] = mills.engine.runs()
     assert (old.id, old.status, old.answer) == ("sample", "completed", "Twelve mills.")
     assert mills.column(old, "sails") == list(range(1, 13))

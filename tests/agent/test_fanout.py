@@ -44,12 +44,14 @@ def test_a_failed_item_is_named_and_loses_nothing_else(mills):
 
 def test_many_items_keep_their_order(mills, monkeypatch):
     monkeypatch.setattr("sac_agent.fanout.SLICES", 3)
+    monkeypatch.setattr("sac_agent.calls.parallel.SLICES", 3)
     done = mills.run("parallel(lambda n: n * n, range(100)) == [n * n for n in range(100)]")
     assert done.steps[0].output.strip() == "True"
 
 
 def test_an_item_that_runs_out_of_memory_fails_alone(mills, monkeypatch):
     monkeypatch.setattr("sac_agent.fanout.SLICES", 1)
+    monkeypatch.setattr("sac_agent.calls.parallel.SLICES", 1)
     done = mills.run("print(parallel(lambda n: len('x' * n), [1, 10**11, 3]))")
     assert (done.status, done.steps[0].output.splitlines()[-1]) == ("incomplete", "[1, None, 3]")
 

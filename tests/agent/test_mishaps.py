@@ -12,7 +12,7 @@ from sac_agent.limits import REVIVALS
 from sac_agent.run import Budget
 from sac_agent.runs.budget import spent
 from sac_sdk.errors import SacError, Unavailable
-from tests.fixtures.engine import expire, mill_url
+from tests.fixtures.engine import expire, mill_url, stored
 from tests.fixtures.model import Fail, Say, run
 
 EMIT = "emit([{'mill': d['id'], 'source': d['url'], 'quote': d['text']} for d in scan()])\n"
@@ -50,7 +50,8 @@ def test_a_caller_that_dies_before_it_hands_a_fan_out_over_leaves_a_short_lease(
 ):
     monkeypatch.setattr(mills.engine, "_hand_over", lambda _: None)
     started = mills.start(code="parallel(str, [1, 2])", deadline=Deadline.after(100))
-    assert started.pause and started.lease.expires < time.time() + 200
+    claim = stored(mills, started.id)
+    assert claim.state.phase.outcome and claim.lease.expires < time.time() + 200
 
 
 def test_an_interrupted_run_that_is_read_after_its_time_does_not_blame_its_budget(mills, idle):
@@ -67,7 +68,7 @@ def test_polling_while_no_execution_can_start_does_not_use_up_the_revivals(
         raise Unavailable("Step Functions is throttled.")
 
     now = time.time()
-    monkeypatch.setattr(idle, "carry", refuse)
+    monkeypatch.setattr(idle, "start_task", refuse)
     monkeypatch.setattr(time, "time", lambda: now)
     started = mills.start(code="1")
     assert {mills.engine.get(started.id).status for _ in range(10)} == {"running"}
@@ -84,9 +85,9 @@ def test_a_merge_that_comes_again_late_leaves_the_next_fan_out_alone(mills, idle
     assert (done.status, done.steps[0].output.strip()) == ("completed", "[1] [2]")
 
 
-def test_closers_never_see_an_ending_that_did_not_stand(mills, idle, monkeypatch):
+def test_end_hooks_never_see_an_ending_that_did_not_stand(mills, idle, monkeypatch):
     endings = []
-    mills.engine.closers = [lambda _, ended: endings.append(ended.status)]
+    mills.engine.end_hooks = [lambda _, ended: endings.append(ended.status)]
     started = mills.start(code="1")
     key = f"runs/{started.id}/run.json"
     stale, get = [mills.store.get(key)], mills.store.get
@@ -96,8 +97,8 @@ def test_closers_never_see_an_ending_that_did_not_stand(mills, idle, monkeypatch
     assert endings == ["completed"]
 
 
-def test_a_closer_that_always_fails_does_not_keep_the_run_running(mills):
-    mills.configure(closers=[lambda *_: 1 / 0])
+def test_an_end_hook_that_always_fails_does_not_keep_the_run_running(mills):
+    mills.configure(end_hooks=[lambda *_: 1 / 0])
     done = mills.run(EMIT)
     assert (done.status, done.row_count) == ("incomplete", 12)
     assert "could not be closed: ZeroDivisionError" in done.error
@@ -107,7 +108,7 @@ def test_a_run_that_kills_whoever_closes_it_is_given_to_the_agent_and_then_ends(
     def die(*_):
         raise SystemExit
 
-    mills.engine.closers = [die]
+    mills.engine.end_hooks = [die]
     with pytest.raises(SystemExit):
         mills.start(code=EMIT, run_id="deadly", deadline=Deadline.after(100))
     for _ in range(2 * REVIVALS + 1):
@@ -121,7 +122,7 @@ def test_a_run_that_kills_whoever_closes_it_is_given_to_the_agent_and_then_ends(
 def test_a_run_whose_parts_have_expired_still_ends(mills, idle):
     started = mills.start(code="parallel(str, [1, 2])")
     mills.engine.advance(idle.tasks[0], Deadline())
-    mills.store.delete(f"runs/{started.id}/{mills.engine.get(started.id).pause.outcome.name}")
+    mills.store.delete(f"runs/{started.id}/{stored(mills, started.id).state.phase.outcome.name}")
     assert mills.engine.advance(idle.tasks[0], Deadline()) == Done()
     assert "has expired" in mills.engine.get(started.id).error
 

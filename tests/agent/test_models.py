@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from sac_agent.limits import MODEL_ATTEMPTS, STUMBLES
+from sac_agent.limits import BAD_REPLIES, MODEL_ATTEMPTS
 from sac_agent.models import ModelSettings, model_from
 from sac_sdk.errors import Invalid
 from tests.fixtures.model import Fail, Say, run, said
@@ -59,7 +59,7 @@ def test_a_malformed_call_is_explained_to_the_model(either, call, told):
 
 def test_a_model_that_never_makes_sense_fails_the_run(either):
     either.model.script(otherwise="")
-    assert (either.ask().status, len(either.model.requests)) == ("failed", STUMBLES + 1)
+    assert (either.ask().status, len(either.model.requests)) == ("failed", BAD_REPLIES + 1)
 
 
 def test_several_calls_in_one_reply_run_in_order(either):
@@ -131,7 +131,7 @@ def test_reasoning_is_passed_back_and_nothing_is_stored(mills):
 
 
 def test_a_reply_that_fills_its_cap_is_cut_whatever_its_status(mills, monkeypatch):
-    monkeypatch.setattr("sac_agent.thinking.REPLY_TOKENS", 100)
+    monkeypatch.setattr("sac_agent.loop.REPLY_TOKENS", 100)
     mills.configure(SAC_MODEL_API="responses")
     mills.model.script("and on " * 60, "Done.")
     assert mills.ask().answer == "Done."

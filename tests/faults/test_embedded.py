@@ -6,9 +6,9 @@ from benchmarks.faults import crowd, kills, plans, trials
 from benchmarks.faults.embedded import EmbeddedHost
 from benchmarks.faults.oracle import violations
 from benchmarks.faults.plans import Fault, Plan
-from sac_agent import fanout, spending
-from sac_agent.context import Work
-from sac_agent.runs import ledger
+from sac_agent import spending
+from sac_agent.context import Context
+from sac_agent.runs import ledger, outcomes
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def record_twice(monkeypatch):
 
 
 def hide_failed_items(monkeypatch):
-    monkeypatch.setattr(fanout, "_report", lambda *_: None)
+    monkeypatch.setattr(outcomes, "fall_short", lambda *_: None)
 
 
 def set_nothing_aside(monkeypatch):
@@ -39,7 +39,7 @@ def set_nothing_aside(monkeypatch):
 
 
 def ignore_cancelling(monkeypatch):
-    monkeypatch.setattr(Work, "check", lambda _: None)
+    monkeypatch.setattr(Context, "check", lambda _: None)
 
 
 @pytest.mark.parametrize(

@@ -27,8 +27,10 @@ def test_every_format_is_on_the_page_and_has_a_sample():
     }
     assert {(number, module) for number, module, _ in rows} == in_code
     for number, _, samples in rows:
-        for name in re.findall("`(.+?)`", samples):
-            assert f"-{number}" in name and list(SAMPLES.glob(name)), name
+        names = re.findall("`(.+?)`", samples)
+        assert all(list(SAMPLES.glob(name)) for name in names), names
+        for version in range(1, int(number) + 1):
+            assert any(f"-{version}" in name for name in names), names
 
 
 def newer(name):

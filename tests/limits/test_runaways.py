@@ -71,7 +71,7 @@ def test_a_host_call_does_not_go_on_after_its_time(monkeypatch):
             stopped.set()
 
     with pytest.raises(interpreter.OutOfTime):
-        interpreter.Worker(0.1).within_time(endless)
+        interpreter.Interpreter(0.1).within_time(endless)
     try:
         assert stopped.wait(60)
     finally:

@@ -3,21 +3,21 @@
 import pytest
 
 from sac_sandbox.limits import MAX_MEMORY, MAX_RETURNED
-from sac_sandbox.port import Delegate, Extract, Finished, Parallel, Paused, Returned, RolledBack
+from sac_sandbox.port import Finished, Paused, Returned, RolledBack
 
 
 def merged(notebook, code):
     """Each branch's outcome, and the parent's once it has their results."""
     paused = notebook.run(code)
-    items = list(range(len(paused.end.call.labels)))
+    items = list(range(len(paused.end.arguments["labels"])))
     branches = notebook.fork(paused, items)
     return branches, notebook.resume(paused, [branch.end.value for branch in branches])
 
 
 def test_extract_pauses_and_resumes_with_its_result(notebook):
     paused = notebook.run("print('a')\nfound = extract(['n1'], 'Which?', {'m': 'str'})\nfound[0]")
-    assert isinstance(paused.end.call, Extract)
-    assert "model K1" in paused.end.call.documents[0]["text"]
+    assert paused.end.function == "extract"
+    assert "model K1" in paused.end.arguments["documents"][0]["text"]
     resumed = notebook.resume(paused, [{"data": {"m": "K1"}}])
     assert (paused.output, resumed.output) == ("a\n", "{'data': {'m': 'K1'}}\n")
     assert notebook.output("len(found)") == "1\n"
@@ -25,7 +25,7 @@ def test_extract_pauses_and_resumes_with_its_result(notebook):
 
 def test_a_pause_can_end_in_an_error_on_its_line(notebook):
     paused = notebook.run("x = 1\ndelegate(['Why?'])")
-    assert paused.end.call == Delegate(["Why?"])
+    assert (paused.end.function, paused.end.arguments) == ("delegate", {"questions": ["Why?"]})
     end = notebook.resume(paused, error="No budget is left.").end
     assert end.error == "RuntimeError: No budget is left.\n  line 2: delegate(['Why?'])"
 
@@ -101,7 +101,10 @@ def test_a_branch_pauses_for_extract_and_the_fork_stops_there(notebook):
     paused = notebook.run(
         "parallel(lambda n: n and extract([n], 'Which?', {'m': 'str'}), ['', 'n1', ''])"
     )
-    assert paused.end.call == Parallel(["''", "'n1'", "''"])
+    assert (paused.end.function, paused.end.arguments) == (
+        "parallel",
+        {"labels": ["''", "'n1'", "''"]},
+    )
     first, second = notebook.fork(paused, [0, 1, 2])
     assert isinstance(second.end, Paused)
     second = notebook.resume(second, [{"m": 1}], in_branch=True)

@@ -97,7 +97,7 @@ def test_a_crash_rolls_the_step_back(notebook, monkeypatch):
         if seconds:
             os.kill(self._pid, signal.SIGKILL)
 
-    monkeypatch.setattr(interpreter.Worker, "sleep", crash)
+    monkeypatch.setattr(interpreter.Interpreter, "sleep", crash)
     end = notebook.run("import time\ntime.sleep(1)").end
     assert isinstance(end, RolledBack)
     assert "crashed" in end.error

@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -8,11 +9,12 @@ import pytest
 
 import sac_sdk
 from sac_sandbox.local import LocalSandbox
-from sac_sandbox.port import Finished, Paused, Setting, Start
+from sac_sandbox.port import Finished, Setting, Start
 from sac_sdk import manual
 from sac_sdk.filters import View
 from sac_sdk.prompt.guide import EXAMPLE, guide
 from sac_sdk.registry import FUNCTIONS
+from tests.fixtures.engine import MILLS, Mills
 from tests.fixtures.notices import NOTICES
 
 PAGE = (Path(__file__).parents[2] / "docs" / "sdk.md").read_text("utf-8")
@@ -25,15 +27,31 @@ def run(sqlite_index):
     return lambda code: LocalSandbox(sqlite_index).run(setting, Start(code))
 
 
-@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
-def test_each_example_runs_in_the_sandbox(run, function):
-    outcome = run(function.example)
-    if function.kind == "suspending":
-        assert isinstance(outcome.end, Paused)
-    else:
-        assert isinstance(outcome.end, Finished)
-        assert (outcome.end.error, outcome.rejected) == (None, 0)
-        assert outcome.output or outcome.answer
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if not FUNCTIONS[name].pauses])
+def test_each_example_runs_in_the_sandbox(run, name):
+    outcome = run(FUNCTIONS[name].example)
+    assert isinstance(outcome.end, Finished)
+    assert (outcome.end.error, outcome.rejected) == (None, 0)
+    assert outcome.output or outcome.answer
+
+
+def knows_nothing(request):
+    if request.get("tools"):
+        return "None were."
+    return json.dumps(
+        dict.fromkeys(request["response_format"]["json_schema"]["schema"]["required"])
+    )
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if FUNCTIONS[name].pauses])
+def test_each_example_that_pauses_runs_to_its_end(sqlite_index, tmp_path, model_server, name):
+    sqlite_index.put(MILLS.collection, NOTICES)
+    model_server.script(otherwise=knows_nothing)
+    runs = Mills(tmp_path, LocalSandbox(sqlite_index), model_server)
+    done = runs.run(FUNCTIONS[name].example)
+    assert (done.status, done.error, done.steps[0].state) == ("completed", None, "committed")
+    assert done.steps[0].output
+    assert bool(done.usage.model_calls) == FUNCTIONS[name].spends_tokens
 
 
 def test_the_guides_example_gives_its_row(run):

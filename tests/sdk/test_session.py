@@ -100,7 +100,7 @@ def test_extract_is_given_whole_documents_and_a_json_schema(session_on):
 
 def test_a_json_schema_passes_unchanged(session_on):
     schema = {"type": "object", "properties": {"type": {"type": "string"}}}
-    assert call(session_on(), "extract", [], "Read it.", schema)["schema"] == schema
+    assert call(session_on(), "extract", ["n1"], "Read it.", schema)["schema"] == schema
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ ODD = st.recursive(
 )
 
 
-@pytest.mark.parametrize("name", [n for n, f in FUNCTIONS.items() if f.kind != "pure"])
+@pytest.mark.parametrize("name", [n for n, f in FUNCTIONS.items() if not f.is_pure])
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(data=st.data())
 def test_odd_arguments_give_a_result_or_a_clear_refusal(session_on, name, data):

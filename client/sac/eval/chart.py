@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sac import terminal
 from sac.eval.results import Report, Total
-from sac_agent.run import Strategy
+from sac_agent.run import StrategyName
 
 WIDTH, MARGIN, LANE = 840, 32, 68
 BAR_LEFT, BAR_WIDTH, BAR_HEIGHT = 216, 350, 30
 VERDICT_LEFT = 672
 LINE_CHARACTERS, LINE = 105, 20
-LABELS: dict[Strategy, tuple[str, str]] = {
+LABELS: dict[StrategyName, tuple[str, str]] = {
     "code": ("Search as code", "writes a program"),
     "tools": ("Search as tools", "searches, fetches, reads"),
     "single": ("One search", "reads the top hits once"),
@@ -74,7 +74,7 @@ def _caption(report: Report) -> str:
     return f"{what} Model: {report.model}." if report.model else what
 
 
-def _lane(top: int, strategy: Strategy, total: Total, most: int) -> str:
+def _lane(top: int, strategy: StrategyName, total: Total, most: int) -> str:
     name, does = LABELS[strategy]
     tokens, calls = total.usage.total_tokens, total.usage.model_calls
     width, upper, lower = max(2, round(BAR_WIDTH * tokens / most)), top + 30, top + 48

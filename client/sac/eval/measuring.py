@@ -11,7 +11,7 @@ from sac.client import Client
 from sac.eval.judging import fingerprint, judge
 from sac.eval.results import FORMAT, Report, Result
 from sac.eval.tasks import Task
-from sac_agent.run import Budget, Strategy
+from sac_agent.run import Budget, StrategyName
 from sac_api.schemas import Run
 from sac_sdk.errors import Invalid, NotFound
 
@@ -40,7 +40,7 @@ class Measurer:
     budget: Budget
     fresh: bool = False
 
-    def measure(self, task: Task, strategy: Strategy, watch: Callable[[Run], None]) -> Result:
+    def measure(self, task: Task, strategy: StrategyName, watch: Callable[[Run], None]) -> Result:
         """The result, which is saved in the report from the moment that its run begins."""
         collection = task.collection or self.client.collection
         earlier = None if self.fresh else self.report.find(task.name, strategy)

@@ -9,11 +9,11 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from sac_agent.run import Budget, Status, Strategy, Usage
+from sac_agent.run import Budget, Status, StrategyName, Usage
 from sac_sdk.errors import Invalid, check_format
 
 FORMAT = 1
-STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
+STRATEGIES: tuple[StrategyName, ...] = get_args(StrategyName)
 
 
 class RowScore(Struct):
@@ -27,7 +27,7 @@ class Result(Struct, kw_only=True):
     task: str
     kind: str = ""
     question: str
-    strategy: Strategy
+    strategy: StrategyName
     run: str
     collection: str
     status: Status
@@ -103,7 +103,7 @@ class Report(Struct, kw_only=True):
     def with_totals(self) -> dict[str, Any]:
         return {"totals": self.totals(), **msgspec.structs.asdict(self)}
 
-    def totals(self) -> dict[Strategy, Total]:
+    def totals(self) -> dict[StrategyName, Total]:
         groups = {name: [r for r in self.results if r.strategy == name] for name in STRATEGIES}
         return {name: Total.of(results) for name, results in groups.items() if results}
 
@@ -116,7 +116,7 @@ class Report(Struct, kw_only=True):
             return None
         return 1 - Total.of(code).usage.total_tokens / baseline
 
-    def find(self, task: str, strategy: Strategy) -> Result | None:
+    def find(self, task: str, strategy: StrategyName) -> Result | None:
         return next((r for r in self.results if (r.task, r.strategy) == (task, strategy)), None)
 
     def put(self, result: Result) -> None:
@@ -125,6 +125,6 @@ class Report(Struct, kw_only=True):
         else:
             self.results.append(result)
 
-    def only(self, tasks: Collection[str], strategies: Iterable[Strategy] = STRATEGIES) -> Self:
+    def only(self, tasks: Collection[str], strategies: Iterable[StrategyName] = STRATEGIES) -> Self:
         chosen = [r for r in self.results if r.task in tasks and r.strategy in strategies]
         return replace(self, results=chosen)

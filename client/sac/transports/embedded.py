@@ -43,7 +43,7 @@ class Embedded:
             model=model_from(ModelSettings.from_environment(environ)),
             host=Threads(),
             ceilings=Ceilings.from_environment(environ),
-            closers=CLOSERS,
+            end_hooks=CLOSERS,
         )
         writer = IndexWriter(index, models)
         self.services = Services(store=store, sandbox=sandbox, writer=writer, engine=engine)

@@ -7,13 +7,13 @@ import msgspec
 from msgspec import Struct
 
 from sac_agent import spending
-from sac_agent.context import Work
-from sac_agent.limits import EXTRACT_BATCH, EXTRACT_REPLY_TOKENS, STUMBLES
-from sac_agent.models.conversation import Said
-from sac_agent.models.port import ContextFull, Lost, ModelError, Prompt, Reply
-from sac_agent.run import Pause
+from sac_agent.calls import Arguments, Served
+from sac_agent.context import Context
+from sac_agent.limits import BAD_REPLIES, EXTRACT_BATCH, EXTRACT_REPLY_TOKENS
+from sac_agent.models.conversation import UserTurn
+from sac_agent.models.port import Completion, ContextFull, Lost, ModelError, Prompt
 from sac_agent.runs.budget import ran_out
-from sac_sandbox.port import Extract
+from sac_agent.runs.state import Waiting
 from sac_sdk.text import shorten
 
 SYSTEM = """Read the document and reply with one JSON object of this schema, and nothing else.
@@ -23,49 +23,58 @@ Schema: {schema}
 Task: {instruction}"""
 
 
+class Extract(Struct):
+    documents: list[dict[str, str]]  # source, title, text
+    instruction: str
+    schema: dict[str, Any]  # a JSON Schema for an object
+
+
 class Extracted(Struct):
     source: str
     data: Any = None
     error: str | None = None
 
 
-def extract(work: Work, pause: Pause, call: Extract) -> list[Extracted]:
+def serve(context: Context, waiting: Waiting, arguments: Arguments) -> Served:
+    call = msgspec.convert(arguments, Extract)
     done: dict[int, Extracted] = {}
-    for batch in pause.extracted:
-        done |= work.claim.load(batch, dict[int, Extracted])
+    for batch in waiting.progress:
+        done |= context.claim.load(batch, dict[int, Extracted])
     tries: Counter[int] = Counter()
-    while waiting := [place for place in range(len(call.documents)) if place not in done]:
-        work.check()
-        prompts = [_prompt(call, call.documents[place]) for place in waiting[:EXTRACT_BATCH]]
-        replies = spending.complete(work, prompts)
+    while left := [place for place in range(len(call.documents)) if place not in done]:
+        context.check()
+        prompts = [_prompt(call, call.documents[place]) for place in left[:EXTRACT_BATCH]]
+        replies = spending.complete(context, prompts)
         results = {}
-        for place, reply in zip(waiting, replies, strict=False):
+        for place, reply in zip(left, replies, strict=False):
             tries[place] += 1
-            again = isinstance(reply, Lost) and tries[place] <= STUMBLES
-            if not again and not spending.can_wait(work, reply):
+            again = isinstance(reply, Lost) and tries[place] <= BAD_REPLIES
+            if not again and not spending.can_wait(context, reply):
                 results[place] = _read(call, call.documents[place]["source"], reply)
-        if reason := _hopeless(work, replies):
-            results = {p: Extracted(call.documents[p]["source"], error=reason) for p in waiting}
+        if reason := _reason_to_give_up(context, replies):
+            results = {p: Extracted(call.documents[p]["source"], error=reason) for p in left}
         done |= results
-        pause.extracted.append(work.claim.keep(results))
-        if any(spending.can_wait(work, reply) for reply in replies):
-            spending.postpone(work)
-        work.claim.save()
-    return [done[place] for place in range(len(call.documents))]
+        waiting.progress.append(context.claim.keep(results))
+        if any(spending.can_wait(context, reply) for reply in replies):
+            spending.postpone(context)
+        context.claim.save()
+    extracted = [done[place] for place in range(len(call.documents))]
+    return Served(msgspec.to_builtins(extracted), shortfalls=_shortfalls(extracted))
 
 
-def shortfall(results: list[Extracted]) -> list[str]:
+def _shortfalls(results: list[Extracted]) -> list[str]:
     failed = [result for result in results if result.error]
     counts = f"{len(failed):,} of {len(results):,} documents"
     return [f"extract failed on {counts}, first on {f.source}: {f.error}" for f in failed[:1]]
 
 
-def _hopeless(work: Work, replies: list[Reply | ModelError]) -> str | None:
+def _reason_to_give_up(context: Context, replies: list[Completion | ModelError]) -> str | None:
     """Why no further document is worth sending, if so."""
     if not replies:
-        return ran_out(work.root.request.budget.max_tokens, "tokens")
+        return ran_out(context.root.run.request.budget.max_tokens, "tokens")
     if any(
-        isinstance(r, Reply | Lost | ContextFull) or spending.can_wait(work, r) for r in replies
+        isinstance(r, Completion | Lost | ContextFull) or spending.can_wait(context, r)
+        for r in replies
     ):
         return None
     return str(replies[0]) if len(replies) == EXTRACT_BATCH else None
@@ -76,13 +85,13 @@ def _prompt(call: Extract, document: dict[str, str]) -> Prompt:
     schema = msgspec.json.encode(call.schema).decode()
     return Prompt(
         system=SYSTEM.format(schema=schema, instruction=call.instruction),
-        turns=[Said(f"{document.get('title', '')}\n\n{document['text']}")],
+        turns=[UserTurn(f"{document.get('title', '')}\n\n{document['text']}")],
         schema=call.schema,
         max_output=EXTRACT_REPLY_TOKENS,
     )
 
 
-def _read(call: Extract, source: str, reply: Reply | ModelError) -> Extracted:
+def _read(call: Extract, source: str, reply: Completion | ModelError) -> Extracted:
     import jsonschema
     import referencing
 

@@ -48,7 +48,7 @@ class StateMachine:
         """Only the lease can tell."""
         return True
 
-    def carry(self, engine: "Engine", task: Task) -> None:
+    def start_task(self, engine: "Engine", task: Task) -> None:
         self.start(Turn(task))
 
     def start(self, turn: Turn) -> None:

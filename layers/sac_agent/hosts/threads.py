@@ -38,31 +38,31 @@ class Threads:
     def is_attended(self, store: Store, run_id: str) -> bool:
         return cast(FolderStore, store).is_attended(folder_of(run_id))
 
-    def carry(self, engine: "Engine", task: Task) -> None:
+    def start_task(self, engine: "Engine", task: Task) -> None:
         attendance = ExitStack()
         attendance.enter_context(self.attending(engine.store, task.run))
         spawn(partial(self._drive, engine, task)).add_done_callback(lambda _: attendance.close())
 
     def _drive(self, engine: "Engine", task: Task) -> None:
         try:
-            while (reply := self._persist(lambda: engine.advance(task, Deadline()))) != Done():
+            while (reply := self._with_retries(lambda: engine.advance(task, Deadline()))) != Done():
                 if isinstance(reply, FanOut):
                     slots = threading.Semaphore(self._branches)
                     wait([spawn(partial(self._slice, engine, t, slots)) for t in reply.tasks])
-                    self._persist(lambda: engine.merge(task))
+                    self._with_retries(lambda: engine.merge(task))
         except Exception as error:
             reason = str(error)
             if not isinstance(error, SacError):
                 logger.debug("Run %s failed", task.run, exc_info=True)
                 reason = f"An internal error stopped the run: {type(error).__name__}: {error}"
             with suppress(SacError):
-                self._persist(lambda: engine.fail(task, reason))
+                self._with_retries(lambda: engine.fail(task, reason))
 
     def _slice(self, engine: "Engine", task: Task, slots: threading.Semaphore) -> None:
         with slots:
             self._drive(engine, task)
 
-    def _persist(self, action: Callable[[], T]) -> T:
+    def _with_retries(self, action: Callable[[], T]) -> T:
         for delay in self._delays:
             with suppress(Unavailable, Throttled):
                 return action()

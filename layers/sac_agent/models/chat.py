@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from sac_agent.models.conversation import Call, Replied, Result, Said, Turn
-from sac_agent.models.port import ModelError, Prompt, Reply
+from sac_agent.models.conversation import ModelTurn, ToolCall, ToolResult, Turn, UserTurn
+from sac_agent.models.port import Completion, ModelError, Prompt
 from sac_agent.models.server import Server
 from sac_agent.models.settings import ModelSettings
 
@@ -53,7 +53,7 @@ class ChatModel:
         # Some servers ignore the newer name, which would lift the cap. OpenAI refuses the older.
         self._cap = "max_tokens" if settings.base_url else "max_completion_tokens"
 
-    def complete(self, prompt: Prompt, seconds: float) -> Reply:
+    def complete(self, prompt: Prompt, seconds: float) -> Completion:
         cap = self._cap
         schema = {"type": "json_schema", "json_schema": {"name": "data", "schema": prompt.schema}}
         tools = [{"type": "function", "function": msgspec.to_builtins(t)} for t in prompt.tools]
@@ -76,11 +76,11 @@ class ChatModel:
 
 def _wire(turn: Turn) -> dict[str, Any]:
     match turn:
-        case Said(text):
+        case UserTurn(text):
             return {"role": "user", "content": text}
-        case Result(call, text):
+        case ToolResult(call, text):
             return {"role": "tool", "tool_call_id": call, "content": text}
-        case Replied(text, []):
+        case ModelTurn(text, []):
             return {"role": "assistant", "content": text}
         case _:
             calls = [
@@ -94,21 +94,21 @@ def _wire(turn: Turn) -> dict[str, Any]:
             return {"role": "assistant", "content": turn.text or None, "tool_calls": calls}
 
 
-def _reply(completion: _Completion) -> Reply:
+def _reply(completion: _Completion) -> Completion:
     choice, usage = completion.choices[0], completion.usage or _Usage()
     message = choice.message
     content = message.refusal or message.content or ""
     text = content if isinstance(content, str) else "".join(part.text for part in content)
     refused = message.refusal or choice.finish_reason in ("content_filter", "refusal")
-    return Reply(
-        said=Replied(text, [_call(call) for call in message.tool_calls or []]),
+    return Completion(
+        said=ModelTurn(text, [_call(call) for call in message.tool_calls or []]),
         ending="refused" if refused else "cut" if choice.finish_reason == "length" else "done",
         input_tokens=usage.prompt_tokens,
         output_tokens=usage.completion_tokens,
     )
 
 
-def _call(call: _ToolCall) -> Call:
+def _call(call: _ToolCall) -> ToolCall:
     arguments = call.function.arguments
     text = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
-    return Call(call.id or "", call.function.name, text)
+    return ToolCall(call.id or "", call.function.name, text)

@@ -5,28 +5,28 @@ from typing import Any
 from msgspec import Struct
 
 
-class Call(Struct):
+class ToolCall(Struct):
     id: str
     name: str
     arguments: str  # JSON as the model wrote it, which may be malformed
 
 
-class Said(Struct, tag=True):
+class UserTurn(Struct, tag="Said"):
     """The user's turn, or the host's."""
 
     text: str
 
 
-class Replied(Struct, tag=True, omit_defaults=True):
+class ModelTurn(Struct, tag="Replied", omit_defaults=True):
     text: str = ""
-    calls: list[Call] = []
+    calls: list[ToolCall] = []
     items: list[dict[str, Any]] = []  # the provider's own form, with reasoning, to pass back
     context: int = 0  # tokens in the conversation up to here, if the server said
 
 
-class Result(Struct, tag=True):
+class ToolResult(Struct, tag="Result"):
     call: str
     text: str
 
 
-Turn = Said | Replied | Result
+Turn = UserTurn | ModelTurn | ToolResult

@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 import msgspec
 from msgspec import Struct
 
-from sac_agent.models.conversation import Replied, Turn
+from sac_agent.models.conversation import ModelTurn, Turn
 
 BYTES_PER_TOKEN = 2.5  # English runs at four, and code at three
 # Tables of numbers, encoded data and rare scripts run at one or two. So each of these counts as a
@@ -29,8 +29,8 @@ class Prompt(Struct, kw_only=True):
     max_output: int
 
 
-class Reply(Struct, kw_only=True):
-    said: Replied
+class Completion(Struct, kw_only=True):
+    said: ModelTurn
     ending: Literal["done", "cut", "refused"] = "done"
     input_tokens: int | None = None
     output_tokens: int | None = None
@@ -60,7 +60,7 @@ class Model(Protocol):
     name: str
     timeout: float
 
-    def complete(self, prompt: Prompt, seconds: float) -> Reply:
+    def complete(self, prompt: Prompt, seconds: float) -> Completion:
         """One attempt, with no retry."""
 
 
@@ -73,10 +73,10 @@ def estimate(*parts: object) -> int:
 def input_estimate(prompt: Prompt) -> int:
     """Counts from the last reply whose size the server gave, and guesses only at what is new."""
     for place, turn in reversed(list(enumerate(prompt.turns))):
-        if isinstance(turn, Replied) and turn.context:
+        if isinstance(turn, ModelTurn) and turn.context:
             return turn.context + estimate(*prompt.turns[place + 1 :])
     return estimate(prompt.system, prompt.tools, prompt.schema, *prompt.turns)
 
 
 def _visible(part: object) -> object:
-    return (part.text, part.calls) if isinstance(part, Replied) else part
+    return (part.text, part.calls) if isinstance(part, ModelTurn) else part

@@ -5,8 +5,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from sac_agent.models.conversation import Call, Replied, Result, Said, Turn
-from sac_agent.models.port import Lost, Prompt, Reply
+from sac_agent.models.conversation import ModelTurn, ToolCall, ToolResult, Turn, UserTurn
+from sac_agent.models.port import Completion, Lost, Prompt
 from sac_agent.models.server import Server
 from sac_agent.models.settings import ModelSettings
 
@@ -34,7 +34,7 @@ class ResponsesModel:
         self.name, self.timeout = settings.name, settings.timeout
         self._server = Server(settings)
 
-    def complete(self, prompt: Prompt, seconds: float) -> Reply:
+    def complete(self, prompt: Prompt, seconds: float) -> Completion:
         # Strict mode, the default here, would make every optional property required.
         shape = {"type": "json_schema", "name": "data", "schema": prompt.schema, "strict": False}
         tools = [
@@ -58,11 +58,11 @@ class ResponsesModel:
 
 def _wire(turn: Turn) -> list[dict[str, Any]]:
     match turn:
-        case Said(text):
+        case UserTurn(text):
             return [{"role": "user", "content": text}]
-        case Result(call, text):
+        case ToolResult(call, text):
             return [{"type": "function_call_output", "call_id": call, "output": text}]
-        case Replied(items=[_, *_] as items):
+        case ModelTurn(items=[_, *_] as items):
             return items
         case _:
             said = [{"role": "assistant", "content": turn.text}] if turn.text else []
@@ -72,13 +72,13 @@ def _wire(turn: Turn) -> list[dict[str, Any]]:
             ]
 
 
-def _reply(response: _Response, cap: int) -> Reply:
+def _reply(response: _Response, cap: int) -> Completion:
     items, usage = response.output, response.usage or _Usage()
     parts = [
         p for item in items if item.get("type") == "message" for p in item.get("content") or []
     ]
     calls = [
-        Call(item.get("call_id") or "", item.get("name") or "", item.get("arguments") or "")
+        ToolCall(item.get("call_id") or "", item.get("name") or "", item.get("arguments") or "")
         for item in items
         if item.get("type") == "function_call"
     ]
@@ -89,8 +89,8 @@ def _reply(response: _Response, cap: int) -> Reply:
     if reason == "content_filter" or any(part.get("refusal") for part in parts):
         ending = "refused"
     text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)
-    return Reply(
-        said=Replied(text, calls, items),
+    return Completion(
+        said=ModelTurn(text, calls, items),
         ending=ending,
         input_tokens=usage.input_tokens,
         output_tokens=usage.output_tokens,

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 from sac_agent.engine import Engine
 from sac_agent.programs import baselines, limits
 from sac_agent.programs.changes import compare, content
-from sac_agent.programs.drafts.writing import calls_the_model
 from sac_agent.programs.survey import source_of
 from sac_agent.programs.tracking import Tracking, report_of
 from sac_agent.run import Request, Run
+from sac_sandbox.source.prepare import calls_the_model
 from sac_sdk.documents import Record
 from sac_sdk.errors import Conflict
 from sac_sdk.filters import Filters

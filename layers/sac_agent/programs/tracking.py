@@ -87,7 +87,7 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
     unchanged: list[str] = []
     try:
         old = None if tracking.fresh else baselines.load(store, tracking.baseline)
-        if run.verdict and run.verdict.final and run.status != "cancelled":
+        if run.reached_end and run.status != "cancelled":
             drifted, unchanged = _inspect(engine, run, tracking, old)
     except SacError as error:
         if run.status == "completed":

@@ -6,12 +6,16 @@ from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
+from msgspec import Struct
 
 from sac_agent.run import FORMAT, Blob, Run
+from sac_agent.runs import format1
+from sac_agent.runs.state import LoopState, Phase, blobs_of
 from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict, NotFound, Unavailable
 
 T = TypeVar("T")
+GRACE = 30  # seconds that a lease outlasts the work that it covers
 INLINE_BYTES = 2_048
 SAVE_DELAYS = (0, 0.1, 0.5, 2)
 
@@ -24,9 +28,26 @@ def folder_of(run_id: str) -> str:
     return f"runs/{run_id}/"
 
 
+class Lease(Struct, kw_only=True):
+    """Who may take the run forward. Each hand-over starts a new epoch."""
+
+    epoch: int = 0
+    expires: float = 0
+    revivals: int = 0
+    nonce: str = ""  # new for each claim, so that no two claims write the same bytes
+
+
+class RunRecord(Struct, kw_only=True):
+    format: int = FORMAT
+    run: Run
+    lease: Lease
+    state: LoopState
+
+
 class Claim:
-    def __init__(self, store: Store, run: Run, version: str = ABSENT) -> None:
-        self.store, self.run, self.version = store, run, version
+    def __init__(self, store: Store, run: Run, state: LoopState) -> None:
+        self.store, self.run, self.state = store, run, state
+        self.lease, self.version = Lease(), ABSENT
         self._known: dict[str, bytes] = {}
         self._stale: list[Blob] = []
 
@@ -35,11 +56,23 @@ class Claim:
         stored = store.get(f"{folder_of(run_id)}run.json")
         if stored is None:
             return None
-        return cls(store, decode(stored.data, Run, f"Run {run_id}", FORMAT), stored.version)
+        record = decode(stored.data, RunRecord, f"Run {run_id}", FORMAT, {1: format1.upgraded})
+        claim = cls(store, record.run, record.state)
+        claim.lease, claim.version = record.lease, stored.version
+        return claim
+
+    def enter(self, phase: Phase) -> None:
+        self.discard(*blobs_of(self.state.phase) - blobs_of(phase))
+        self.state.phase = phase
+
+    def extend_lease(self, seconds: float) -> None:
+        now = time.time()
+        self.lease.expires = max(now, min(now + seconds, self.state.until)) + GRACE
 
     def save(self) -> None:
-        self.run.lease.nonce = uuid.uuid4().hex
-        self.version = self._write(self._key("run.json"), msgspec.json.encode(self.run))
+        self.lease.nonce = uuid.uuid4().hex
+        record = RunRecord(run=self.run, lease=self.lease, state=self.state)
+        self.version = self._write(self._key("run.json"), msgspec.json.encode(record))
         with suppress(Unavailable):
             while self._stale:
                 self.store.delete(self._key(self._stale.pop().name))

@@ -2,13 +2,14 @@
 
 import time
 
-from sac_agent import fanout, limits
-from sac_agent.models.conversation import Result
+from sac_agent import limits
+from sac_agent.models.conversation import ToolResult
 from sac_agent.run import Budget, Request, Run, Step
 from sac_agent.runs import ledger
-from sac_agent.runs.budget import Ceilings
+from sac_agent.runs.budget import Ceilings, tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.ledger import Ledger
+from sac_agent.runs.state import Ending, FannedOut, LoopState, Opening, RunningStep
 from sac_agent.stores.port import Store
 from sac_sdk.errors import Conflict, Invalid, TooLarge
 
@@ -25,15 +26,12 @@ def validate(request: Request) -> None:
 
 def new_run(store: Store, run_id: str, request: Request, previous: Claim | None) -> Claim:
     now = time.time()
-    run = Run(
-        id=run_id,
-        request=request,
-        created=now,
-        until=now + (request.budget.max_seconds or 0),
-        index_calls=limits.RUN_INDEX_CALLS,
-        steps=[] if request.code is None else [Step(code=request.code)],
-    )
-    claim = Claim(store, run)
+    run = Run(id=run_id, request=request, created=now)
+    until = now + (request.budget.max_seconds or 0)
+    state = LoopState(phase=Opening(), until=until, index_calls=limits.RUN_INDEX_CALLS)
+    if request.code is not None:
+        run.steps, state.phase = [Step(code=request.code)], RunningStep()
+    claim = Claim(store, run, state)
     if previous:
         _inherit(claim, previous)
     return claim
@@ -46,17 +44,21 @@ def _inherit(claim: Claim, previous: Claim) -> None:
         raise Conflict(f"Run {earlier.id} is still at work. Wait for it before you follow it up.")
     if earlier.request.view != run.request.view:
         raise Invalid(f"A follow-up needs the same collection and scope as run {earlier.id}.")
-    if earlier.dump:
-        run.dump = claim.keep(previous.load(earlier.dump, bytes))
+    if variables := previous.state.variables:
+        claim.state.variables = claim.keep(previous.load(variables, bytes))
     if earlier.request.strategy == run.request.strategy:
-        run.turns = [*earlier.turns, *(Result(call.id, "Not run.") for call in earlier.calls)]
+        said = previous.state.transcript
+        not_run = [ToolResult(call.id, "Not run.") for call in said.unanswered]
+        claim.state.transcript.turns = [*said.turns, *not_run]
     ledger.record(claim, Ledger(retrieved=ledger.total(previous).retrieved))
 
 
 def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:
-    run = claim.run
-    if run.verdict and run.verdict.final:
-        raise Conflict(f"Run {run.id} reached its end, so there is nothing to resume.")
+    run, state = claim.run, claim.state
+    if isinstance(state.phase, Ending):
+        if state.phase.interrupted is None:
+            raise Conflict(f"Run {run.id} reached its end, so there is nothing to resume.")
+        state.phase = state.phase.interrupted
     old = run.request.budget
     run.request.budget = ceilings.grant(
         Budget(
@@ -65,10 +67,12 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:
             max_seconds=more.max_seconds or old.max_seconds,
         )
     )
-    run.until = time.time() + (run.request.budget.max_seconds or 0)
-    run.status, run.error, run.ended, run.verdict, run.draft = "running", None, None, None, None
-    run.stumbles = run.lease.revivals = 0
-    run.findings = {}
+    state.until = time.time() + (run.request.budget.max_seconds or 0)
+    run.status, run.error, run.ended, run.draft, run.findings = "running", None, None, None, {}
+    state.transcript.bad_replies = claim.lease.revivals = 0
     ledger.count(claim, ledger.total(claim).emissions)
-    if run.pause and run.pause.fan:
-        fanout.redivide(run, run.pause.fan, old)
+    if isinstance(fan := state.phase, FannedOut):
+        added = (run.request.budget.max_tokens or 0) - (old.max_tokens or 0)
+        # With less, any one branch may have spent nothing yet.
+        more_each, left_each = added // fan.branches, tokens_left(run) // fan.branches
+        fan.tokens = max(1, fan.tokens + more_each if added >= 0 else left_each)

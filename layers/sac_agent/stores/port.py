@@ -1,7 +1,7 @@
 """Where runs, programs and keys are kept: a folder, or S3."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
@@ -38,10 +38,19 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def decode(data: bytes, kind: type[T], what: str, supported: int) -> T:
-    """Read a stored JSON record, refusing one that a later release wrote."""
+def decode(
+    data: bytes,
+    kind: type[T],
+    what: str,
+    supported: int,
+    upgrades: Mapping[int, Callable[[Any], Any]] | None = None,
+) -> T:
+    """Read a stored JSON record. An older format is upgraded, and a newer one refused."""
     try:
-        check_format(what, msgspec.json.decode(data, type=_Versioned).format, supported)
+        found = msgspec.json.decode(data, type=_Versioned).format
+        check_format(what, found, supported)
+        if upgrades and found in upgrades:
+            data = msgspec.json.encode(upgrades[found](msgspec.json.decode(data)))
         return msgspec.json.decode(data, type=kind)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, LookupError, TypeError) as error:
         raise Damaged(f"{what} is damaged ({error}). Restore or remove its file.") from None

@@ -5,13 +5,11 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from sac_agent import steps
-from sac_agent.answering import conclude
-from sac_agent.context import Work
+from sac_agent.context import Context
 from sac_agent.run import Step
 from sac_agent.runs import ledger
 from sac_agent.runs.ledger import Ledger
-from sac_agent.strategies.port import Action, Strategy, question
+from sac_agent.strategies.port import Action, FinalAnswer, Strategy, question
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound, TooLarge
 from sac_sdk.rows import Emission
@@ -42,9 +40,9 @@ class Search(Action):
     after: str = ""
     before: str = ""
 
-    def __call__(self, work: Work) -> None:
+    def __call__(self, context: Context) -> str:
         arguments = {name: value for name, value in asdict(self).items() if value}
-        _look_up(work, self, "search", arguments, lambda hit: hit["snippet"])
+        return _look_up(context, self, "search", arguments, lambda hit: hit["snippet"])
 
 
 class Fetch(Action):
@@ -53,9 +51,11 @@ class Fetch(Action):
     sources: list[str]
     start: int = 0
 
-    def __call__(self, work: Work) -> None:
+    def __call__(self, context: Context) -> str:
         arguments = {"docs": self.sources}
-        _look_up(work, self, "fetch", arguments, lambda d: _part(d, self.start, PAGE_CHARACTERS))
+        return _look_up(
+            context, self, "fetch", arguments, lambda d: _part(d, self.start, PAGE_CHARACTERS)
+        )
 
 
 class Answer(Action):
@@ -64,38 +64,44 @@ class Answer(Action):
     answer: str
     rows: list[dict[str, Any]] = []  # noqa: RUF012 - msgspec copies an empty default
 
-    def __call__(self, work: Work) -> None:
+    def __call__(self, context: Context) -> FinalAnswer:
         # No quotes are asked for, which spares the baselines tokens that `code` has to spend.
-        retrieved = ledger.total(work.claim).retrieved
+        retrieved = ledger.total(context.claim).retrieved
         rows = [row for row in self.rows if str(row.get("source")) in retrieved]
-        ledger.record(work.claim, Ledger([Emission(rows, replace=True)]))
+        ledger.record(context.claim, Ledger([Emission(rows, replace=True)]))
         if dropped := len(self.rows) - len(rows):
-            work.run.shortfalls.append(
+            context.run.shortfalls.append(
                 f"{dropped} rows named no retrieved source, and were dropped."
             )
-        steps.reply(work.run, conclude(work, self.answer) or "Done.")
+        return FinalAnswer(self.answer)
 
 
 def _look_up(
-    work: Work, action: Action, name: str, arguments: dict[str, Any], body: Callable[[Record], str]
-) -> None:
+    context: Context,
+    action: Action,
+    name: str,
+    arguments: dict[str, Any],
+    body: Callable[[Record], str],
+) -> str:
     step = Step(code=f"# {action!r}", state="committed")
     try:
-        step.output = _show(work, _query(work, name, arguments), body) or "No documents."
+        step.output = _show(context, _query(context, name, arguments), body) or "No documents."
     except (Invalid, NotFound, TooLarge) as error:
         step.error = str(error)
-    work.run.steps.append(step)
-    steps.reply(work.run, lines(step.output, step.error))
+    context.run.steps.append(step)
+    return lines(step.output, step.error)
 
 
-def _query(work: Work, name: str, arguments: dict[str, Any]) -> list[Record]:
-    work.run.usage.index_calls += 1
-    return [found for found in work.sandbox.query(work.run.request.view, name, arguments) if found]
+def _query(context: Context, name: str, arguments: dict[str, Any]) -> list[Record]:
+    context.run.usage.index_calls += 1
+    return [
+        found for found in context.sandbox.query(context.run.request.view, name, arguments) if found
+    ]
 
 
-def _show(work: Work, records: list[Record], body: Callable[[Record], str]) -> str:
+def _show(context: Context, records: list[Record], body: Callable[[Record], str]) -> str:
     found = {record["url"] or record["id"]: record for record in records}
-    ledger.record(work.claim, Ledger(retrieved={s: r["title"] for s, r in found.items()}))
+    ledger.record(context.claim, Ledger(retrieved={s: r["title"] for s, r in found.items()}))
     return "\n\n".join(
         f"[{source}] {record['title']} {record['published'] or ''}\n{body(record)}"
         for source, record in found.items()
@@ -108,15 +114,17 @@ def _part(document: Record, start: int, most: int) -> str:
     return text[start:end] + (f"\n[cut at {end} of {len(text)} characters]" * (end < len(text)))
 
 
-def _one_search(work: Work) -> str:
-    hits = _query(work, "search", {"query": work.run.request.question, "k": SINGLE_HITS})
+def _one_search(context: Context) -> str:
+    hits = _query(context, "search", {"query": context.run.request.question, "k": SINGLE_HITS})
     snippets = {hit["id"]: hit["snippet"] for hit in hits}
 
     def body(document: Record) -> str:
         start = _part(document, 0, SINGLE_CHARACTERS)
         return lines(start, snippets[document["id"]] * (start != document["text"]))
 
-    return question(work, _show(work, _query(work, "fetch", {"docs": list(snippets)}), body))
+    return question(
+        context, _show(context, _query(context, "fetch", {"docs": list(snippets)}), body)
+    )
 
 
 TOOLS = Strategy(

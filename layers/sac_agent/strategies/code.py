@@ -1,10 +1,9 @@
 """Search as code: the model has one tool, which runs its program."""
 
-from sac_agent import steps
-from sac_agent.context import Work
+from sac_agent.context import Context
 from sac_agent.runs import ledger
 from sac_agent.runs.ledger import Ledger
-from sac_agent.strategies.port import Action, Strategy, question
+from sac_agent.strategies.port import Action, Program, Strategy, question
 
 RULES = """\
 Answer from the user's documents only, never from memory; if they hold no answer, say so. \
@@ -22,8 +21,8 @@ class RunCode(Action):
 
     code: str
 
-    def __call__(self, work: Work) -> None:
-        steps.begin(work, self.code)
+    def __call__(self, context: Context) -> Program:
+        return Program(self.code)
 
 
 def _system() -> str:
@@ -32,13 +31,13 @@ def _system() -> str:
     return f"{guide().strip()}\n\n{RULES}"
 
 
-def _opening(work: Work) -> str:
-    request = work.run.request
-    if work.run.turns or not request.preview:
-        return question(work)
-    preview = work.sandbox.query(request.view, "preview", {"question": request.question})
-    ledger.record(work.claim, Ledger(retrieved=preview["retrieved"]))
-    return question(work, preview["text"])
+def _opening(context: Context) -> str:
+    request = context.run.request
+    if context.state.transcript.turns or not request.preview:
+        return question(context)
+    preview = context.sandbox.query(request.view, "preview", {"question": request.question})
+    ledger.record(context.claim, Ledger(retrieved=preview["retrieved"]))
+    return question(context, preview["text"])
 
 
 CODE = Strategy(_system, _opening, {"run": RunCode})

@@ -5,30 +5,38 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from sac_agent.context import Work
-from sac_agent.models.conversation import Call
+from sac_agent.context import Context
+from sac_agent.models.conversation import ToolCall
 from sac_agent.models.port import Tool
 from sac_sdk.errors import Invalid
+
+
+class Program(NamedTuple):
+    code: str
+
+
+class FinalAnswer(NamedTuple):
+    text: str
 
 
 class Action(msgspec.Struct):
     """A tool. Its fields are the arguments, and its docstring the description."""
 
-    def __call__(self, work: Work) -> None:
-        """Do it, and answer the call at the head of the run's queue."""
+    def __call__(self, context: Context) -> Program | FinalAnswer | str:
+        """A program for the loop to run, an answer for it to check, or the tool's output."""
         raise NotImplementedError
 
 
 class Strategy(NamedTuple):
     system: Callable[[], str]
-    opening: Callable[[Work], str]
+    opening: Callable[[Context], str]
     actions: dict[str, type[Action]]
 
     @property
     def tools(self) -> list[Tool]:
         return [_tool(name, action) for name, action in self.actions.items()]
 
-    def parse(self, call: Call) -> Action:
+    def parse(self, call: ToolCall) -> Action:
         if call.name not in self.actions:
             raise Invalid(f'There is no tool "{call.name[:50]}". Tools: {", ".join(self.actions)}.')
         try:
@@ -43,10 +51,10 @@ def _tool(name: str, action: type[Action]) -> Tool:
     return Tool(name, schema.pop("description"), schema)
 
 
-def question(work: Work, *context: str) -> str:
+def question(context: Context, *shown: str) -> str:
     """The card, which is stable, then what depends on the question, then the question."""
-    request = work.run.request
-    first = request.preview and not work.run.turns
-    card = work.sandbox.query(request.view, "card", {}) if first else ""
-    parts = [card, request.instructions, *context, f"Question: {request.question}"]
+    request = context.run.request
+    first = request.preview and not context.state.transcript.turns
+    card = context.sandbox.query(request.view, "card", {}) if first else ""
+    parts = [card, request.instructions, *shown, f"Question: {request.question}"]
     return "\n\n".join(part.strip() for part in parts if part)

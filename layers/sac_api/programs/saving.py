@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from sac_agent.programs import baselines, limits, repair, tracking
 from sac_agent.programs.changes import compare
-from sac_agent.programs.drafts.writing import calls_the_model, drafts, question_of
+from sac_agent.programs.drafts.writing import drafts, question_of
 from sac_agent.programs.parameters import declared
 from sac_agent.programs.store import How, Program, Shelf, checked
 from sac_agent.programs.tracking import Tracking
@@ -20,7 +20,7 @@ from sac_api.http.routing import Call
 from sac_api.programs import access, showing
 from sac_api.programs.schemas import Saved
 from sac_api.runs import admission
-from sac_sandbox.source.prepare import History, prepare
+from sac_sandbox.source.prepare import History, calls_the_model, prepare
 from sac_sdk.errors import Conflict, Invalid, TooLarge
 
 LABEL = "replays"

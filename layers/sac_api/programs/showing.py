@@ -4,11 +4,12 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from sac_agent.programs.drafts.writing import calls_the_model, question_of
+from sac_agent.programs.drafts.writing import question_of
 from sac_agent.programs.parameters import declared
 from sac_agent.programs.store import Program
 from sac_api.caller import Caller
 from sac_api.programs import schemas
+from sac_sandbox.source.prepare import calls_the_model
 
 
 def summary(caller: Caller, program: Program, number: int | None = None) -> schemas.ProgramSummary:

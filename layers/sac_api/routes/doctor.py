@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from sac_agent.models.conversation import Said
+from sac_agent.models.conversation import UserTurn
 from sac_agent.models.port import ModelError, Prompt
 from sac_agent.models.settings import SET_UP
 from sac_api.http.routing import Call, route
@@ -50,7 +50,7 @@ def _model(call: Call) -> Check:
     model = call.services.engine.model
     if model is None:
         return Check("model", "warning", SET_UP)
-    prompt = Prompt(system="Reply with one word.", turns=[Said("Ready?")], max_output=64)
+    prompt = Prompt(system="Reply with one word.", turns=[UserTurn("Ready?")], max_output=64)
     model.complete(prompt, min(MODEL_SECONDS, call.seconds_left()))
     return Check("model", "ok", f"{model.name} answers.")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from sac_agent.run import Budget, Request, Strategy
+from sac_agent.run import Budget, Request, StrategyName
 from sac_api import schemas
 from sac_api.http.messages import Reply
 from sac_api.http.routing import Call, route
@@ -30,7 +30,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     from_program: Text | None = None
     collection: str | None = None
     params: dict[str, Any] = {}
-    strategy: Strategy = "code"
+    strategy: StrategyName = "code"
     instructions: str | None = None
     previous: str | None = None
     scope: Filters | None = None

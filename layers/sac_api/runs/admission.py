@@ -1,7 +1,6 @@
 """The one way in for a run, whichever route asks: scope, quota, a seat and idempotency."""
 
 import hashlib
-import re
 import secrets
 from contextlib import AbstractContextManager, nullcontext, suppress
 
@@ -14,6 +13,7 @@ from sac_agent.runs.budget import spent
 from sac_api import limits, quota
 from sac_api.http.routing import Call
 from sac_api.programs import access
+from sac_sandbox.source.prepare import calls_the_model
 from sac_sdk.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 
 _FINGERPRINT, _TICKET = "fingerprint", "ticket"
@@ -128,7 +128,7 @@ def _funded(call: Call, request: Request, run_id: str) -> tuple[Request, quota.H
     engine, limit = call.services.engine, call.caller.daily_tokens
     if limit is None:
         return request, None
-    if request.code and not request.previous and not re.search("extract|delegate", request.code):
+    if request.code and not request.previous and not calls_the_model(request.code):
         # Nothing need be held, as no model call fits in a budget of one token.
         return replace(request, budget=replace(request.budget, max_tokens=1)), None
     account = quota.Account(call.caller.id, quota.today(), limit)

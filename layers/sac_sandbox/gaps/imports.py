@@ -3,6 +3,7 @@
 import ast
 
 from sac_sandbox.gaps.template import statements
+from sac_sandbox.source.library import SDK
 
 NATIVE = (
     "asyncio base64 bisect copy csv datetime decimal fnmatch hashlib itertools json math random "
@@ -17,6 +18,7 @@ STAND_INS = {
     **{name: "_sac_" + name.replace(".", "_") for name in SUPPLIED.split()},
     "collections.abc": "_sac_typing",
     "urllib": "_sac_urllib",
+    "sac_sdk": SDK,
 }
 BUILTINS = (
     "ConnectionError IOError UnicodeError ascii callable exit filter map max min quit sorted vars"

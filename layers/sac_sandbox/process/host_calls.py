@@ -7,25 +7,20 @@ from pydantic_monty import ExternalResult
 
 from sac_sandbox.limits import MAX_ERROR, MAX_RETURNED
 from sac_sandbox.port import (
-    Delegate,
-    Extract,
     Finished,
     Outcome,
-    Parallel,
     Paused,
     Returned,
     RolledBack,
 )
 from sac_sandbox.process.output import Output, shortened
 from sac_sdk.errors import Invalid, SacError, Throttled, Unavailable
-from sac_sdk.host.session import Session
+from sac_sdk.host.session import Pause, Session
 
 End = Finished | RolledBack | Paused | Returned
-Pause = Extract | Delegate | Parallel
-PAUSES: dict[str, type[Pause]] = {"extract": Extract, "delegate": Delegate, "parallel": Parallel}
 
 
-class Calls:
+class HostCalls:
     def __init__(self, connect: Callable[[], Session], output: Output, in_branch: bool) -> None:
         self.in_branch = in_branch
         self._connect = connect
@@ -63,7 +58,7 @@ class Calls:
             outcome.index_calls = session.index_calls
             outcome.retrieved, outcome.read = dict(session.retrieved), session.read
         if not isinstance(end, RolledBack):
-            outcome.shortfalls = self._shortfalls + (session.shortfalls if session else [])
+            outcome.shortfalls = self._shortfalls
         if session and not isinstance(end, RolledBack):
             for note in session.take_notes(end=True):
                 self._output.note(note)
@@ -74,22 +69,13 @@ class Calls:
         return outcome
 
     def _sdk(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> ExternalResult | Pause:
-        if name == "delegate" and self.in_branch:
-            raise Invalid("delegate(): a branch cannot delegate. Call it from the main program.")
         self._session = self._session or self._connect()
         try:
             value = self._session.call(name, args, kwargs)
         finally:
             for note in self._session.take_notes():
                 self._output.note(note)
-        if name not in PAUSES:
-            return {"return_value": value}
-        match pause := PAUSES[name](**value):
-            case Extract(documents=[]) | Delegate(questions=[]) | Parallel(labels=[]):
-                return {"return_value": []}
-            case Parallel() if self.in_branch:
-                return {"return_value": None}
-        return pause
+        return value if isinstance(value, Pause) else {"return_value": value}
 
     def _fall_short(self, what: str) -> None:
         if what not in self._shortfalls:

@@ -47,7 +47,7 @@ def _halt(thread: threading.Thread) -> None:
         raise_in(ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit))
 
 
-class Worker:
+class Interpreter:
     """Monty's own clock stops during host calls, so the calling thread keeps the time."""
 
     def __init__(self, seconds: float, shared: Monty | None = None) -> None:

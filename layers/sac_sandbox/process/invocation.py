@@ -19,11 +19,8 @@ from pydantic_monty import (
 from sac_sandbox import dumps
 from sac_sandbox.limits import MAX_HOST_CALLS, MAX_MEMORY, MAX_VARIABLES
 from sac_sandbox.port import (
-    Delegate,
-    Extract,
     Finished,
     Outcome,
-    Parallel,
     Paused,
     Resume,
     Returned,
@@ -32,13 +29,13 @@ from sac_sandbox.port import (
     Start,
 )
 from sac_sandbox.process import tracebacks
-from sac_sandbox.process.host_calls import Calls, End
-from sac_sandbox.process.interpreter import OutOfTime, Worker
+from sac_sandbox.process.host_calls import End, HostCalls
+from sac_sandbox.process.interpreter import Interpreter, OutOfTime
 from sac_sandbox.process.output import Output
 from sac_sandbox.source import library
 from sac_sandbox.source.prepare import History, prepare
 from sac_sdk.errors import Invalid, TooLarge
-from sac_sdk.host.session import Session
+from sac_sdk.host.session import Pause, Session
 
 FREE_SOME = (
     f"The limit is {MAX_VARIABLES / 1e6:.0f} MB: keep only the fields that you need, "
@@ -59,13 +56,13 @@ class Invocation:
     ) -> None:
         self._setting = setting
         self._output = Output()
-        self._calls = Calls(connect, self._output, setting.in_branch)
-        self._worker = Worker(setting.seconds, shared)
+        self._calls = HostCalls(connect, self._output, setting.in_branch)
+        self._interpreter = Interpreter(setting.seconds, shared)
         self._history = History()
 
     def outcome(self, job: Start | Resume | Branch) -> Outcome:
         try:
-            end = self._worker.within_time(lambda: self._work(job))
+            end = self._interpreter.within_time(lambda: self._work(job))
         except OutOfTime:
             end = RolledBack(
                 f"TimeoutError: stopped after {max(self._setting.seconds, 0):.3g} s. "
@@ -75,7 +72,7 @@ class Invocation:
 
     def _work(self, job: Start | Resume | Branch) -> End:
         try:
-            with self._worker.started() as monty:
+            with self._interpreter.started() as monty:
                 if isinstance(job, Start):
                     return self._start(monty, job)
                 return self._resume(monty, job)
@@ -139,7 +136,7 @@ class Invocation:
         if at.function_name == "_host.call":
             return self._serve(at)
         if at.function_name in ("time.sleep", "asyncio.sleep"):
-            self._worker.sleep(at.args[0])
+            self._interpreter.sleep(at.args[0])
             return at.resume({"return_value": None})
         if at.is_os_function and at.function_name != "import":
             refusal = PermissionError("A program has no files, network or environment.")
@@ -150,10 +147,10 @@ class Invocation:
         reply = self._calls.answer(at.args)
         if isinstance(reply, Returned):
             return reply
-        if not isinstance(reply, Extract | Delegate | Parallel):
+        if not isinstance(reply, Pause):
             return at.resume(reply)
         try:
-            return Paused(self._sealed(at.dump), reply)
+            return Paused(self._sealed(at.dump), dict(reply), function=at.args[0])
         except TooLarge as error:
             message = (
                 f"MemoryError: this step's variables are too large to pause with: {error}. "

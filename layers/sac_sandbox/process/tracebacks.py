@@ -7,6 +7,7 @@ from pydantic_monty import MontyRuntimeError, MontySyntaxError
 from sac_sandbox.gaps.imports import IMPORTABLE
 from sac_sandbox.limits import MAX_ERROR
 from sac_sandbox.process.output import shortened
+from sac_sandbox.source.library import ANY_EDITION
 from sac_sandbox.source.prepare import History, original_line, quoted
 
 HINTS = {
@@ -26,7 +27,7 @@ def describe(
     error: MontyRuntimeError | MontySyntaxError, history: History, headline: str = ""
 ) -> str:
     headline = headline or shortened(error.display("type-msg"), MAX_ERROR)
-    headline = re.sub(r" \(/_sac_\w+\.py\)|(?<=')_sac_", "", headline)
+    headline = re.sub(r" \(/_sac_\w+\.py\)|(?<=')_sac_", "", ANY_EDITION.sub("", headline))
     hints = [hint for sign, hint in HINTS.items() if sign in headline]
     places = [
         (int(feed[1]), frame.line, frame.column)

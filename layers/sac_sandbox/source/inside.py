@@ -1,4 +1,4 @@
-"""The SDK's side in the interpreter. This file runs in Monty, and `calls.py` answers it."""
+"""The SDK's side in the interpreter. This file runs in Monty, and `host_calls.py` answers it."""
 
 import json
 from collections import Counter

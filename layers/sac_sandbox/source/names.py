@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterable
 
 from sac_sandbox.gaps import imports
@@ -21,6 +22,7 @@ PRELOADS = {
     **FORGOTTEN,
     **imports.PRELOADS,
 }
+LATER_FUNCTIONS = FUNCTIONS.keys() - library.FIRST_FUNCTIONS
 ANYTHING = "*"  # stands for the names that `exec` or `import *` may have bound
 
 
@@ -74,11 +76,28 @@ def check(tree: ast.Module, bound: frozenset[str]) -> None:
                 _check_keywords(node, name)
                 known = name in PRELOADS or hasattr(builtins, name)
                 # A function may call one that a later step defines, so there only a slip counts.
-                if not known and (near := _nearest(name, FUNCTIONS, 0.85 if deferred else 0.7)):
+                choices, cutoff = (library.FIRST_FUNCTIONS, 0.85) if deferred else (FUNCTIONS, 0.7)
+                if not known and (near := _nearest(name, choices, cutoff)):
                     raise Refused(node, f"NameError: no function {name}. Did you mean {near}?")
         deferred |= isinstance(node, ast.FunctionDef | ast.Lambda)
         children = node.handlers if _expects_a_slip(node) else ast.iter_child_nodes(node)  # type: ignore[attr-defined]
         pending += [(child, deferred) for child in reversed(list(children))]
+
+
+def spends_tokens(tree: ast.Module) -> bool:
+    """Whether the program names an SDK function that may call a model."""
+    nodes = list(ast.walk(tree))
+    defined = {node.name for node in nodes if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    named = {node.id for node in nodes if isinstance(node, ast.Name)} - bound(tree)
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Name(id=name)) if name not in defined:
+                named.add(name)
+            case ast.ImportFrom(module="sac_sdk"):
+                named.update(alias.name for alias in node.names)
+            case ast.Name(id="sac_sdk" | "exec" | "eval") | ast.alias(name="sac_sdk"):
+                named.update(re.findall(r"\w+", ast.unparse(tree)))
+    return any(FUNCTIONS[name].spends_tokens for name in named & FUNCTIONS.keys())
 
 
 def unshadowed(tree: ast.Module) -> ast.Module:
@@ -94,10 +113,15 @@ def unshadowed(tree: ast.Module) -> ast.Module:
     return tree
 
 
-def preloaded(tree: ast.Module) -> ast.Module:
+def preloaded(tree: ast.Module, own: frozenset[str]) -> ast.Module:
     """Begin with imports of just what the program mentions, since each takes time."""
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    lines = [f"import {name}" for name in sorted(used) if library.has(name)]
+    used -= LATER_FUNCTIONS & own
+    lines = [
+        f"import {imports.STAND_INS.get(name, name)} as {name}"
+        for name in sorted(used)
+        if library.has(name)
+    ]
     lines += [
         f"if {name!r} not in locals(): {PRELOADS[name]}" for name in sorted(used & PRELOADS.keys())
     ]

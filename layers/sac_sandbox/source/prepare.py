@@ -86,9 +86,17 @@ def parse(code: str) -> ast.Module:
     raise Invalid(TOO_DEEP)
 
 
+def calls_the_model(code: str) -> bool:
+    try:
+        return len(code) <= MAX_CODE and names.spends_tokens(parse(code.removeprefix("\ufeff")))
+    except (SyntaxError, ValueError, RecursionError, MemoryError, Refused, Invalid):
+        return False  # it cannot run
+
+
 def runnable(tree: ast.Module, step: Step) -> ast.Module:
+    own = names.bound(tree)
     tree = names.unshadowed(rewrite.showing_its_value(tree))
-    return names.preloaded(rewrite.closing_gaps(tree, step.declared))
+    return names.preloaded(rewrite.closing_gaps(tree, step.declared), own)
 
 
 def quoted(code: str, line: int) -> str:

@@ -4,8 +4,8 @@ import datetime
 import decimal
 import difflib
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Unpack, get_origin
 
 import msgspec
 
@@ -13,7 +13,7 @@ from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import parse_filters
-from sac_sdk.registry import FUNCTIONS, GATHERED
+from sac_sdk.registry import FUNCTIONS
 
 
 def bind(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -33,11 +33,11 @@ def bind(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, An
 
     arguments = bound.arguments
     for parameter, value in arguments.items():
+        kind = function.signature.parameters[parameter].annotation
         if parameter == "filters":
             given = Allowance(limits.FILTER_CHARACTERS, "the filters").plain(value)
             arguments[parameter] = parse_filters(given)
-        elif parameter not in GATHERED and name != "parallel":
-            kind = function.signature.parameters[parameter].annotation
+        elif get_origin(kind) not in (Unpack, Callable):  # a function stays in the program
             arguments[parameter] = _typed(parameter, value, kind)
     at_most(len(arguments.get("query") or ""), limits.QUERY_CHARACTERS, "characters in a query")
     return arguments
@@ -63,6 +63,12 @@ def suggest(name: Any, choices: Iterable[str]) -> str:
 def at_most(number: int, limit: int, what: str, way_out: str = "") -> None:
     if number > limit:
         raise TooLarge(f"{number:,} {what} is over the limit of {limit:,}. {way_out}".strip())
+
+
+def check_instruction(text: str, what: str) -> None:
+    if not text.strip():
+        raise Invalid(f"{what} is empty.")
+    at_most(len(text), limits.INSTRUCTION_CHARACTERS, f"characters in {what}")
 
 
 def within(name: str, number: int, limit: int, way_out: str = "") -> None:

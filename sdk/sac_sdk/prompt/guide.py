@@ -6,24 +6,6 @@ from sac_sdk.errors import Invalid
 from sac_sdk.host.arguments import brief, suggest
 from sac_sdk.registry import FUNCTIONS
 
-# The guide is sent again with every turn. It describes these, less the parameters listed, and
-# only names the others.
-DESCRIBED = {
-    "search": ("mode", "sort"),
-    "scan": ("limit", "sort"),
-    "fetch": (),
-    "count": (),
-    "facets": (),
-    "sample": ("n", "query"),
-    "passages": (),
-    "sections": (),
-    "fields": (),
-    "tables": (),
-    "extract": (),
-    "parallel": (),
-    "emit": (),
-    "finish": (),
-}
 SANDBOX = """\
 Programs are sandboxed Python (re, json, collections, datetime; no files, network, yield or del). \
 Variables persist. You see only what is printed. These are preloaded; a doc is a dict: \
@@ -42,11 +24,13 @@ emit(rows, key="part")"""
 
 
 def guide() -> str:
+    """It is sent again with every turn, so it describes some functions and only names the rest."""
     described = [
-        f"{FUNCTIONS[name].usage(without)}: {FUNCTIONS[name].gist}"
-        for name, without in DESCRIBED.items()
+        f"{function.usage(function.guide_omits)}: {function.gist}"
+        for function in FUNCTIONS.values()
+        if function.guide_omits is not None
     ]
-    others = [name for name in FUNCTIONS if name not in DESCRIBED and name != "help"]
+    others = [name for name, f in FUNCTIONS.items() if f.guide_omits is None and name != "help"]
     more = f'help("name") explains these, and {", ".join(others)}.'
     return "\n".join([SANDBOX, *described, FILTERS, more, "Example:", EXAMPLE])
 

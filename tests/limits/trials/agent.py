@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from sac import SacError
 from sac_agent.run import Request
 from sac_agent.runs.budget import Ceilings
+from sac_agent.runs.claim import Claim
 from sac_sdk.filters import View
 from tests.fixtures.model import Fail, Say, run
 from tests.limits.trial import cuts, refuses
@@ -115,7 +116,7 @@ def attempts(world, n):
     world.ask()
 
 
-@refuses("sac_agent.STUMBLES", says="times in a row")
+@refuses("sac_agent.BAD_REPLIES", says="times in a row")
 def stumbles(world, n):
     world.model.script(*[Say()] * n, "Done.")
     world.ask()
@@ -167,7 +168,7 @@ def revivals(world, n):
         def is_attended(self, store, run_id):
             return False
 
-        def carry(self, engine, task):
+        def start_task(self, engine, task):
             pass
 
     services = world.client.services
@@ -179,7 +180,7 @@ def revivals(world, n):
         ceilings=Ceilings(),
     )
     started = engine.start(Request(view=View("default"), code="1"))
-    while started.status == "running" and started.lease.revivals < n:
+    while started.status == "running" and Claim.read(engine.store, started.id).lease.revivals < n:
         started = engine.get(started.id)
     if started.error:
         raise SacError(started.error)

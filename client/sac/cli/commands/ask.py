@@ -7,7 +7,7 @@ from sac import terminal
 from sac.cli import options, program_report, run_report
 from sac.client import Client
 from sac_agent.programs.store import checked
-from sac_agent.run import Strategy
+from sac_agent.run import StrategyName
 from sac_api.schemas import Run
 from sac_sdk.errors import Invalid, NotFound, SacError
 
@@ -46,7 +46,7 @@ def command(
     docs: tuple[str, ...],
     follow: bool,
     previous: str | None,
-    strategy: Strategy,
+    strategy: StrategyName,
     save: str | None,
     from_program: str | None,
     max_tokens: int | None,

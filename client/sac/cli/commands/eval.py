@@ -13,7 +13,7 @@ from sac.eval import chart
 from sac.eval.measuring import Measurer, open_report
 from sac.eval.results import STRATEGIES, Report, Result, Total
 from sac.eval.tasks import Task, read_tasks
-from sac_agent.run import Budget, Strategy
+from sac_agent.run import Budget, StrategyName
 from sac_api.schemas import Run
 from sac_sdk.errors import Invalid
 
@@ -46,7 +46,7 @@ FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 def command(
     path: Path,
     patterns: tuple[str, ...],
-    strategies: tuple[Strategy, ...],
+    strategies: tuple[StrategyName, ...],
     out: Path | None,
     drawn: Path | None,
     caption: str | None,
@@ -108,7 +108,7 @@ def _chosen(kinds: dict[str, str], patterns: tuple[str, ...]) -> set[str]:
     return chosen
 
 
-def _measure(measurer: Measurer, tasks: list[Task], strategies: tuple[Strategy, ...]) -> bool:
+def _measure(measurer: Measurer, tasks: list[Task], strategies: tuple[StrategyName, ...]) -> bool:
     """Whether every run came to its end."""
     pairs, whole, failures = list(product(tasks, strategies)), True, 0
     with terminal.progress() as bars:

@@ -9,7 +9,7 @@ from sac_sdk.registry import FUNCTIONS
 
 SHOWING = frozenset({"print", "pprint", "sample", "help"})
 DELIVERING = frozenset({"emit", "finish", "exit", "quit", "next", "exec"})
-READING = frozenset(name for name in FUNCTIONS if FUNCTIONS[name].kind != "pure") - DELIVERING
+READING = frozenset(name for name in FUNCTIONS if not FUNCTIONS[name].is_pure) - DELIVERING
 
 
 def pruned(code: str) -> str:

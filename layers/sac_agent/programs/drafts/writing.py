@@ -55,11 +55,6 @@ def drafts(
     return list(dict.fromkeys(files))
 
 
-def calls_the_model(code: str) -> bool:
-    names = {getattr(node, "id", None) or called(node) for node in ast.walk(parse(code))}
-    return bool(names & {"extract", "delegate"})
-
-
 def question_of(code: str) -> str | None:
     return ast.get_docstring(parse(code))
 

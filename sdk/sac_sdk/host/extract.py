@@ -1,10 +1,12 @@
-"""Turns what a program passes as `extract`'s schema into a JSON Schema of an object."""
+"""The host's side of `extract`: the documents' text, and the schema as a JSON Schema."""
 
 from typing import Any
 
 from sac_sdk import limits
 from sac_sdk.errors import Invalid
-from sac_sdk.host.arguments import Allowance, at_most
+from sac_sdk.functions import Documents
+from sac_sdk.host.arguments import Allowance, at_most, check_instruction, listed, source_of
+from sac_sdk.host.session import Pause, Session
 
 TYPES = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 JSON_TYPES = {*TYPES.values(), "array", "object", "null"}
@@ -14,6 +16,26 @@ KEYWORDS = {
 }
 UNBOUNDED = {"$dynamicRef", "$recursiveRef", "$id", "unevaluatedProperties", "unevaluatedItems"}
 GROWTH = 10  # from what a program wrote to the schema spelt out
+
+
+def extract(
+    session: Session, docs: Documents, instruction: str, schema: dict[str, Any]
+) -> Pause | list[Any]:
+    way_out = "Narrow them with code or passages() first."
+    at_most(len(listed(docs)), limits.EXTRACT_DOCUMENTS, "documents", way_out)
+    check_instruction(instruction, "the instruction")
+    schema = json_schema(schema)
+    documents = [
+        {
+            "source": source_of(one)[: limits.QUERY_CHARACTERS],
+            "title": title[:500] if isinstance(title := one.get("title"), str) else "",
+            "text": one["text"],
+        }
+        for one in session.retrieval.with_text(docs)
+    ]
+    characters = sum(len(one["text"]) for one in documents)
+    at_most(characters, limits.EXTRACT_CHARACTERS, "characters", way_out)
+    return Pause(documents=documents, instruction=instruction, schema=schema) if documents else []
 
 
 def json_schema(given: dict[str, Any]) -> dict[str, Any]:
