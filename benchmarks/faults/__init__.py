@@ -1,1 +1,1 @@
-"""Seeded faults, kills and crowds, with an oracle. docs/faults.md says how to run them."""
+"""Seeded faults, kills and crowds, with an oracle. docs/internals/faults.md has the commands."""

@@ -1,4 +1,4 @@
-"""Every limit of ingest. docs/limits.md is made from these lines."""
+"""Every limit of ingest. docs/reference/limits.md is made from these lines."""
 
 FILE_BYTES = 256 * 2**20  # One file, unless it is CSV, TSV or JSONL, which have no limit (bytes)
 RECORD_BYTES = 128 * 2**20  # One line of a CSV, TSV or JSONL file (characters)

@@ -22,7 +22,7 @@ def test_the_schema_is_valid_needs_no_key_and_has_every_route(served):
 
 
 def test_the_manual_names_every_route():
-    page = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/api.md").read_text("utf-8")
     for path in {each.path for each in routes() if each.documented}:
         assert f"{path}`" in page or f"`/{path.rpartition('/')[2]}`" in page, path
 

@@ -1,4 +1,4 @@
-"""Runs the examples in docs/clients.md."""
+"""Runs the examples in docs/guides/clients.md."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from mcp import StdioServerParameters
 from tests.fixtures.dialects import COLLECTION, connected
 from tests.fixtures.model import run
 
-PAGE = (Path(__file__).parents[2] / "docs/clients.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/guides/clients.md").read_text()
 BLOCKS = re.findall(r"^```(\w*)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE)
 PROGRAM = """\
 emit([{"n": n, "source": "https://red.example/1", "quote": "herons"} for n in range(1200)])

@@ -1,4 +1,4 @@
-"""Every limit in the code. `python -m tests.limits.table` writes docs/limits.md from them."""
+"""Every limit in the code. `python -m tests.limits.table` writes the limits page from them."""
 
 import ast
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).parents[2]
-PAGE = ROOT / "docs" / "limits.md"
+PAGE = ROOT / "docs/reference/limits.md"
 AREAS = {
     "sac_agent": "Runs",
     "sac_sandbox": "Programs",
@@ -31,13 +31,13 @@ HEAD = """\
 
 Past a limit comes a refusal that says what to do instead, or a result that says it was cut. Some
 rows are not refusals but the sizes in which work is done, such as a page or a sample. The operator
-can change the [ceilings of a run](security.md#money); the rest are constants in each package's
-`limits.py`, from which `uv run python -m tests.limits.table` writes this page.
+can change the [ceilings of a run](../guides/security.md#money). The rest are constants in each
+package's `limits.py`, from which `uv run python -m tests.limits.table` writes this page.
 
 The tests try each limit at its value and past it, under a cap on memory and time. They lower the
 costly ones. `make bench TOPICS=limits` tries all but a few of those at full size, and
-[benchmarks](benchmarks.md) has the figures. The last rows are [parameters of the stack](deploy.md).
-AWS enforces them, so they have not been tried.
+[benchmarks](benchmarks.md) has the figures. The last rows are
+[parameters of the stack](../guides/deploy.md). AWS enforces them, so they have not been tried.
 
 | Area | What it bounds | Limit | Name |
 |---|---|--:|---|

@@ -1,4 +1,4 @@
-"""Runs the recipes in docs/scheduling.md as their schedulers would."""
+"""Runs the recipes in docs/guides/scheduling.md as their schedulers would."""
 
 import re
 import subprocess
@@ -12,7 +12,7 @@ import yaml
 from tests.fixtures.api import serving
 from tests.fixtures.recalls import card
 
-PAGE = (Path(__file__).parents[2] / "docs/scheduling.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/guides/scheduling.md").read_text()
 BLOCKS = dict(re.findall(r"^```(\w+)\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE))
 
 

@@ -1,4 +1,4 @@
-"""Measures the strategies on questions with known answers. docs/eval.md is its manual."""
+"""Measures the strategies on questions with known answers. docs/guides/eval.md is its manual."""
 
 from sac.eval.chart import draw
 from sac.eval.judging import judge
