@@ -1,71 +1,40 @@
 """The Python client. It calls the same routes whether the engine is embedded or hosted."""
 
-import os
-import random
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from sac.programs import Programs, complete_diff
-from sac.transports.port import Api, Transport, segment
+from tenacity import Retrying, retry_if_exception_type, wait_random
+
+from sac.connection import Connection
+from sac.programs import Programs, Watch, complete_diff
+from sac.transports.port import segment
 from sac_agent.run import StrategyName
 from sac_api import limits
 from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary
 from sac_sdk.documents import Document, Record
 from sac_sdk.errors import Invalid, SacError, Throttled
-from sac_sdk.index.settings import home_from
 
 if TYPE_CHECKING:
-    from sac_api.services import Services
     from sac_ingest.summary import Summary
 
-Watch = Callable[[Run], None]
 STOP_SECONDS = 2  # given to a cancelled run to save its rows, before the process goes
 
 
-class Client:
+class Client(Connection):
     """Hosted when `url` or SAC_API_URL is set, and otherwise embedded, in `home` or SAC_HOME.
 
     `scope` holds filters that narrow all that this client sees. `environ` stands in for the
     process's environment. Failures are raised as `SacError`; a run that fails is returned.
     """
 
-    def __init__(
-        self,
-        url: str | None = None,
-        key: str | None = None,
-        *,
-        collection: str | None = None,
-        scope: Mapping[str, Any] | None = None,
-        home: str | Path | None = None,
-        environ: Mapping[str, str] | None = None,
-    ) -> None:
-        environ = os.environ if environ is None else environ
-        url = url or environ.get("SAC_API_URL", "").strip()
-        key = key or environ.get("SAC_API_KEY", "").strip()
-        self.home = Path(home).expanduser() if home else home_from(environ)
-        self.collection, self._named = collection or "default", collection
-        self.services: Services | None = None
-        transport: Transport
-        if url:
-            from sac.transports.remote import Remote
-
-            transport = Remote(url, key)
-            self.address = url.rstrip("/")
-        else:
-            from sac.transports.embedded import Embedded
-
-            transport = embedded = Embedded(self.home, environ, key)
-            self.services, self.address = embedded.services, embedded.address
-        self.api = Api(transport, scope)
-        self.programs = Programs(self.api, collection, self._follow)
-
-    @property
-    def hosted(self) -> bool:
-        return self.services is None
+    @cached_property
+    def programs(self) -> Programs:
+        return Programs(self.api, self._named, self._follow)
 
     def ingest(
         self,
@@ -150,17 +119,13 @@ class Client:
         inline = self.hosted and not body.get("question")
         body = {"collection": self._named, "background": not inline, **_given(body)}
         headers = {"Idempotency-Key": uuid.uuid4().hex}
-
-        def post(**changes: object) -> Run:
-            sent = _given({**body, **changes})
-            return self.api.call("POST", "/v1/runs", sent, headers=headers, kind=Run)
-
+        post = partial(self.api.call, "POST", "/v1/runs", headers=headers, kind=Run)
         try:
-            run = post()
+            run = post(_given(body))
         except KeyboardInterrupt:
             # The run may have begun. The same key finds it, without starting another.
             with suppress(SacError):
-                self.cancel(post(background=True).id)
+                self.cancel(post(_given(body) | {"background": True}).id)
             raise
         return self._follow(run, watch)
 
@@ -208,27 +173,17 @@ class Client:
         run = self.api.call("POST", f"/v1/runs/{segment(run_id)}/resume", body, kind=Run)
         return self._follow(run, watch)
 
-    def close(self) -> None:
-        self.api.transport.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
-
     def _follow(self, run: Run, watch: Watch | None) -> Run:
         seconds = 2 if self.hosted else 0.25
+        # The run goes on, and is paid for, however busy the server is. So keep polling.
+        retrying = Retrying(retry=retry_if_exception_type(Throttled), wait=wait_random(0.5, 2))
         try:
             while True:
                 if watch:
                     watch(run)
                 if run.status != "running":
                     break
-                try:
-                    run = self._poll(run.id, seconds)
-                except Throttled:  # the run goes on, and is paid for, however busy the server is
-                    time.sleep(random.uniform(0.5, 2))
+                run = retrying(self._poll, run.id, seconds)
         except KeyboardInterrupt:
             with suppress(SacError):
                 run = self.cancel(run.id)

@@ -8,11 +8,12 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from sac.targets import ClientTarget
+from sac.connection import Connection
+from sac.ingest_target import CollectionTarget
 from sac.transports.port import segment
 from sac_api.routes.uploads import SourceFile, SourceFiles
 from sac_ingest import ledger as ledgers
@@ -27,9 +28,6 @@ from sac_sdk.errors import Invalid, SacError
 from sac_sdk.index.port import CollectionInfo
 from sac_sdk.semantic import DEFAULT_EMBEDDER
 
-if TYPE_CHECKING:
-    from sac.client import Client
-
 __all__ = ["Summary", "collection_for", "files", "forget", "forget_sources", "ingest"]
 
 Place = str | Path
@@ -37,7 +35,7 @@ LOOK_SECONDS = 2.0  # between looks at how far embedding has got
 
 
 def ingest(
-    client: "Client",
+    client: Connection,
     sources: Sequence[Place | dict[str, Any] | Document],
     *,
     collection: str,
@@ -50,7 +48,7 @@ def ingest(
     """`options` are those of `sac_ingest.reading.Options`, and are remembered with each source."""
     places = [_source(each) for each in sources if isinstance(each, str | Path)]
     records = [each for each in sources if not isinstance(each, str | Path)]
-    target, summary = ClientTarget(client, collection), Summary(collection=collection)
+    target, summary = CollectionTarget(client, collection), Summary(collection=collection)
     with ledgers.opened(_ledger_path(client, collection)) as ledger:
         info = target.info()
         if info and info.attached:
@@ -76,9 +74,9 @@ def ingest(
     return summary
 
 
-def forget_sources(client: "Client", places: Sequence[Place], collection: str) -> Summary:
+def forget_sources(client: Connection, places: Sequence[Place], collection: str) -> Summary:
     """Remove these sources from the collection, with their documents."""
-    target, summary = ClientTarget(client, collection), Summary(collection=collection)
+    target, summary = CollectionTarget(client, collection), Summary(collection=collection)
     sources = [_source(place) for place in places]
     with ledgers.opened(_ledger_path(client, collection)) as ledger:
         known = ledger.sources()
@@ -90,14 +88,14 @@ def forget_sources(client: "Client", places: Sequence[Place], collection: str) -
     return summary
 
 
-def forget(client: "Client", collection: str) -> None:
+def forget(client: Connection, collection: str) -> None:
     """Drop all that is remembered of a deleted collection."""
     if (path := _ledger_path(client, collection)).exists():
         with ledgers.opened(path) as ledger:
             ledger.clear()
 
 
-def files(client: "Client", collection: str, *, failed: bool = False) -> Iterator[SourceFile]:
+def files(client: Connection, collection: str, *, failed: bool = False) -> Iterator[SourceFile]:
     """The files that were ingested from this machine, and then those in the drop folder."""
     if (path := _ledger_path(client, collection)).exists():
         with ledgers.opened(path, exclusive=False) as ledger:
@@ -128,7 +126,7 @@ def collection_for(places: Iterable[Place]) -> str:
     return "-".join(["docs", *re.findall(r"[a-z0-9]+", last.lower()[:30]), digest[:10]])
 
 
-def mirrored(client: "Client", collection: str) -> list[str]:
+def mirrored(client: Connection, collection: str) -> list[str]:
     """The sources for which this machine named the collection, if it did."""
     if not (path := _ledger_path(client, collection)).exists():
         return []
@@ -172,13 +170,13 @@ def _options(remembered: Options | None, given: dict[str, Any]) -> Options:
     return options
 
 
-def _ledger_path(client: "Client", collection: str) -> Path:
+def _ledger_path(client: Connection, collection: str) -> Path:
     name = hashlib.sha256(f"{client.address}\n{collection}".encode()).hexdigest()
     return client.home / "sources" / f"{name[:24]}.db"
 
 
 def _embed(
-    target: ClientTarget, info: CollectionInfo | None, semantic: bool, embedder: str | None
+    target: CollectionTarget, info: CollectionInfo | None, semantic: bool, embedder: str | None
 ) -> bool:
     """Whether the collection has vectors."""
     own = info.embedder if info else None
@@ -190,7 +188,7 @@ def _embed(
 
 
 @contextmanager
-def _watching_vectors(target: ClientTarget, summary: Summary, watch: Watch) -> Iterator[None]:
+def _watching_vectors(target: CollectionTarget, summary: Summary, watch: Watch) -> Iterator[None]:
     """Embedding what a collection holds is one long call, so its progress is seen from outside."""
     ended = threading.Event()
 
@@ -210,7 +208,7 @@ def _watching_vectors(target: ClientTarget, summary: Summary, watch: Watch) -> I
 
 
 def _put_records(
-    target: ClientTarget,
+    target: CollectionTarget,
     records: list[dict[str, Any] | Document],
     options: Options,
     summary: Summary,

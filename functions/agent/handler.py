@@ -5,7 +5,7 @@ import os
 import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.hosting import engine, machine
+from functions.engine import engine, machine
 from functions.logs import logger
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.step_functions import Turn

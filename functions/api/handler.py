@@ -5,7 +5,7 @@ from typing import Any
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.hosting import engine, sandbox, store
+from functions.engine import engine, sandbox, store
 from functions.logs import logger
 from sac_agent.hosts.lambda_clients import RemoteWriter
 from sac_api.http import gateway

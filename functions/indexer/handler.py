@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from functions.index import index, models
 from functions.logs import logger
-from functions.searching import index, models
 from sac_ingest.writer import IndexWriter
 from sac_sdk import wire
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 import msgspec
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
-from functions.hosting import engine
+from functions.engine import engine
 from functions.logs import logger
 from sac_agent.hosts.tasks import Task
 

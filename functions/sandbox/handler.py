@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
+from functions.index import index, models
 from functions.logs import logger
-from functions.searching import index, models
 from sac_sandbox.local import LocalSandbox
 from sac_sdk import wire
 

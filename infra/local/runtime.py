@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, Protocol
 # Forking from a process that has these loaded makes a cold start a tenth as long.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    ["aws_lambda_powertools.event_handler", "boto3", "msgspec", "openai", "opensearchpy", __name__]
+    ["aws_lambda_powertools", "boto3", "msgspec", "openai", "opensearchpy", __name__]
 )
 
 

@@ -10,8 +10,8 @@ import msgspec
 
 from sac_api import keys
 from sac_api.caller import Caller
-from sac_api.http.messages import HttpRequest, Reply, parse
-from sac_api.http.routing import Call, Route, routes
+from sac_api.http.messages import HttpReply, HttpRequest, parse
+from sac_api.http.routing import ApiCall, Route, routes
 from sac_api.services import Services
 from sac_sdk.errors import Invalid, NotFound, SacError
 from sac_sdk.filters import Filters
@@ -25,38 +25,34 @@ class WrongMethod(SacError):
     code, status = "method_not_allowed", 405
 
 
-def handle(services: Services, request: HttpRequest, caller: Caller | None = None) -> Reply:
-    """With a `caller`, no key is asked for."""
+def handle(services: Services, request: HttpRequest, caller: Caller | None = None) -> HttpReply:
+    """A host that already knows the `caller` passes it, and then no key is checked."""
     path = request.path.rstrip("/") or "/"
-    matches = [(each, found) for each in routes() if (found := each.pattern.fullmatch(path))]
-    for route, found in matches:
-        if route.method == request.method:
-            return answer(services, route, found.groupdict(), request, caller)
+    matches = {
+        each.method: (each, found.groupdict())
+        for each in routes()
+        if (found := each.pattern.fullmatch(path))
+    }
     if not matches:
-        return Reply.error(NotFound("No such route. `GET /openapi.json` lists them."))
-    allowed = ", ".join(each.method for each, _ in matches)
-    return Reply.error(WrongMethod(f"This route takes {allowed}."), {"Allow": allowed})
-
-
-def answer(
-    services: Services,
-    route: Route,
-    names: dict[str, str],
-    request: HttpRequest,
-    caller: Caller | None = None,
-) -> Reply:
+        return HttpReply.error(NotFound("No such route. `GET /openapi.json` lists them."))
+    if request.method not in matches:
+        allowed = ", ".join(sorted(matches))
+        return HttpReply.error(WrongMethod(f"This route takes {allowed}."), {"Allow": allowed})
+    route, names = matches[request.method]
     started = time.monotonic()
     try:
         caller = NOBODY if route.access == "public" else _identify(services, request, caller)
         caller.require(route.access)
-        result = route.handler(Call(services, caller, request), **names, **_inputs(route, request))
-        reply = result if isinstance(result, Reply) else Reply.json(result)
+        result = route.handler(
+            ApiCall(services, caller, request), **names, **_inputs(route, request)
+        )
+        reply = result if isinstance(result, HttpReply) else HttpReply.json(result)
     except SacError as error:
-        reply = Reply.error(error)
+        reply = HttpReply.error(error)
     except Exception as error:
-        reply = Reply.error(_bug(error))
+        reply = HttpReply.error(_report_bug(error))
     if not isinstance(reply.body, bytes):
-        reply.body = _guarded(reply.body)
+        reply.body = _hiding_bugs(reply.body)
     reply.headers = SAFE_HEADERS | reply.headers
     # The route's template, not the path, which may hold a document's name.
     facts = {"route": f"{route.method} {route.path}", "status": reply.status}
@@ -85,16 +81,16 @@ def _inputs(route: Route, request: HttpRequest) -> dict[str, Any]:
     return inputs
 
 
-def _guarded(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _hiding_bugs(chunks: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from chunks
     except SacError:
         raise
     except Exception as error:
-        raise _bug(error) from None
+        raise _report_bug(error) from None
 
 
-def _bug(error: Exception) -> SacError:
+def _report_bug(error: Exception) -> SacError:
     """Log where it happened, but not its message, which may quote a document."""
     kind, frames = type(error).__name__, traceback.extract_tb(error.__traceback__)
     log.error("%s in a route\n%s", kind, "".join(frames.format()))

@@ -8,7 +8,7 @@ from sac_sandbox.port import Sandbox
 
 if TYPE_CHECKING:
     from sac_agent.engine import Engine
-    from sac_api.runs.concurrency import Seats
+    from sac_api.runs.concurrency import RunLimiter
     from sac_ingest.hosted.bucket import Bucket
     from sac_ingest.writer import Writer
 
@@ -20,5 +20,5 @@ class Services:
     writer: "Writer"
     engine: "Engine"
     bucket: "Bucket | None" = None  # for uploads; only a hosted stack has one
-    seats: "Seats | None" = None  # bounds the runs at once, where they share one process
+    limiter: "RunLimiter | None" = None  # bounds the runs at once, where they share one process
     operator_key: str | None = field(default=None, repr=False)  # accepted, but never stored

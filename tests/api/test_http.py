@@ -9,7 +9,7 @@ import pytest
 
 from sac_api import app, limits
 from sac_api.http import server
-from sac_api.http.messages import Reply
+from sac_api.http.messages import HttpReply
 from sac_api.http.routing import Route
 from sac_api.runs import export
 from sac_sdk.errors import Unavailable
@@ -72,7 +72,7 @@ def gate(monkeypatch):
             gate.wait(30)
             raise Unavailable("Gone.")
 
-        return Reply(events(), content_type="text/event-stream")
+        return HttpReply(events(), content_type="text/event-stream")
 
     routes = [*app.routes(), Route("GET", "/stream", "public", stream, {}, False)]
     monkeypatch.setattr(app, "routes", lambda: routes)

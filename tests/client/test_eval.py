@@ -8,7 +8,7 @@ import pytest
 
 from sac import Client
 from sac.eval import Report, draw
-from sac.eval.measuring import Measurer
+from sac.eval.measurer import Measurer
 from tests.fixtures.api import EMIT_ALL
 from tests.fixtures.model import Fail, Say, run
 

@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options that commands share, and their kind of command group."""
 
 from pathlib import Path
 from typing import Any
@@ -95,3 +95,12 @@ def connect(collection: str | None = None) -> Client:
     unnamed = context.get_parameter_source("collection") is click.ParameterSource.DEFAULT
     named = None if unnamed and collection == "default" else collection
     return context.with_resource(Client(collection=named))
+
+
+class ListByDefault(click.Group):
+    """A group that runs its `list` subcommand when it is given none."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names):
+            args = ["list", *args]
+        return super().parse_args(ctx, args)

@@ -12,8 +12,8 @@ from sac_agent.runs.budget import Ceilings
 from sac_agent.stores.folder import FolderStore
 from sac_api import app, keys
 from sac_api.caller import OPERATOR
-from sac_api.http.messages import HttpRequest, Reply
-from sac_api.runs.end_hooks import CLOSERS
+from sac_api.http.messages import HttpReply, HttpRequest
+from sac_api.runs.end_hooks import END_HOOKS
 from sac_api.services import Services
 from sac_ingest.writer import IndexWriter
 from sac_sandbox.local import LocalSandbox
@@ -43,13 +43,13 @@ class Embedded:
             model=model_from(ModelSettings.from_environment(environ)),
             host=Threads(),
             ceilings=Ceilings.from_environment(environ),
-            end_hooks=CLOSERS,
+            end_hooks=END_HOOKS,
         )
         writer = IndexWriter(index, models)
         self.services = Services(store=store, sandbox=sandbox, writer=writer, engine=engine)
         self._key = key
 
-    def send(self, request: HttpRequest) -> Reply:
+    def send(self, request: HttpRequest) -> HttpReply:
         # A key that was made here acts as it would over HTTP. Any other is meant for `sac serve`.
         caller = self._key and keys.stored_caller(self.services.store, self._key)
         decoded = replace(request, path=unquote(request.path))

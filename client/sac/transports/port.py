@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from sac_api.http.messages import HttpRequest, Reply
+from sac_api.http.messages import HttpReply, HttpRequest
 from sac_api.schemas import Problem
 from sac_sdk.errors import Invalid, SacError, error_named
 
@@ -17,7 +17,7 @@ T = TypeVar("T")
 class Transport(Protocol):
     """`request.path` is percent-encoded here, as in a URL."""
 
-    def send(self, request: HttpRequest) -> Reply: ...
+    def send(self, request: HttpRequest) -> HttpReply: ...
 
     def close(self) -> None: ...
 
@@ -91,7 +91,7 @@ def segment(name: str) -> str:
     return quote(name, safe="", errors="replace")
 
 
-def _error(reply: Reply) -> SacError:
+def _error(reply: HttpReply) -> SacError:
     try:
         problem = msgspec.json.decode(reply.whole(), type=Problem).error
     except msgspec.DecodeError:

@@ -1,15 +1,21 @@
 """Reaches a hosted stack, or `sac serve`, over HTTP."""
 
-import time
-
 import httpx2
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    retry_if_result,
+    stop_after_attempt,
+    wait_chain,
+    wait_fixed,
+)
 
-from sac_api.http.messages import JSON, HttpRequest, Reply
+from sac_api.http.messages import JSON, HttpReply, HttpRequest
 from sac_sdk.errors import Invalid, Unavailable
 
 TIMEOUT_SECONDS = 120
 PAUSES = (0.5, 2.0)  # between tries of a request that is safe to repeat
-PASSING = (500, 502, 503, 504)  # the gateway gives 500 when Lambda throttles a function
+TRANSIENT = (500, 502, 503, 504)  # the gateway gives 500 when Lambda throttles a function
 
 
 class Remote:
@@ -25,22 +31,21 @@ class Remote:
         except httpx2.InvalidURL as error:
             raise Invalid(f"SAC_API_URL is not a URL: {error}.") from None
 
-    def send(self, request: HttpRequest) -> Reply:
-        repeatable = request.method == "GET" or "idempotency-key" in request.headers
-        for pause in PAUSES if repeatable else ():
-            try:
-                reply = self._send(request)
-            except Unavailable:
-                pass
-            else:
-                # A run goes on whether or not we poll it, so a throttled poll is worth repeating.
-                throttled = reply.status == 429 and request.method == "GET"
-                if reply.status not in PASSING and not throttled:
-                    return reply
-            time.sleep(pause)
-        return self._send(request)
+    def send(self, request: HttpRequest) -> HttpReply:
+        if request.method != "GET" and "idempotency-key" not in request.headers:
+            return self._send(request)
+        # A run goes on whether or not we poll it, so a throttled poll is worth repeating.
+        statuses = (*TRANSIENT, 429) if request.method == "GET" else TRANSIENT
+        retrying = Retrying(
+            retry=retry_if_exception_type(Unavailable)
+            | retry_if_result(lambda reply: reply.status in statuses),
+            stop=stop_after_attempt(len(PAUSES) + 1),
+            wait=wait_chain(*map(wait_fixed, PAUSES)),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        return retrying(self._send, request)
 
-    def _send(self, request: HttpRequest) -> Reply:
+    def _send(self, request: HttpRequest) -> HttpReply:
         try:
             got = self._http.request(
                 request.method,
@@ -53,7 +58,7 @@ class Remote:
             raise Unavailable(
                 f"No answer from {self._http.base_url.host} ({error}). Check SAC_API_URL."
             ) from None
-        return Reply(got.content, got.status_code, got.headers.get("content-type", ""))
+        return HttpReply(got.content, got.status_code, got.headers.get("content-type", ""))
 
     def close(self) -> None:
         self._http.close()

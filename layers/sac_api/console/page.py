@@ -10,8 +10,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call, route
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall, route
 
 HERE = Path(__file__).parent
 STYLES = ("theme", "controls", "pages", "run", "results")
@@ -20,10 +20,10 @@ EXPORT = re.compile(r"^export ((?:(?:async )?function\*?|class|const) (\w+))", r
 
 
 @route("GET", "/", "public", documented=False)
-def get_console(call: Call) -> Reply:
+def get_console(call: ApiCall) -> HttpReply:
     page, policy = _page()
     headers = {"Content-Security-Policy": policy, "Referrer-Policy": "no-referrer"}
-    return Reply(page, 200, "text/html; charset=utf-8", headers)
+    return HttpReply(page, 200, "text/html; charset=utf-8", headers)
 
 
 @cache

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from sac_api.http.messages import parse
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_sdk.errors import Invalid
 
 T = TypeVar("T", bound=msgspec.Struct)
 
 
-class Refused(Invalid):
+class UnsupportedParameter(Invalid):
     def __init__(self, parameter: str, reason: str) -> None:
         self.parameter = parameter[:100]
         super().__init__(f"`{self.parameter}` is not supported: {reason}")
@@ -32,14 +32,14 @@ def only(*values: object, reason: str) -> Unused:
     return Unused(lambda value: not value or value in values, reason)
 
 
-def read(call: Call, kind: type[T], unused: Mapping[str, Unused]) -> T:
+def read(call: ApiCall, kind: type[T], unused: Mapping[str, Unused]) -> T:
     given = parse(call.request.body, dict[str, Any])
     given = {name: value for name, value in given.items() if value is not None}
     for name, value in given.items():
         if name in unused and not unused[name].is_harmless(value):
-            raise Refused(name, unused[name].reason)
+            raise UnsupportedParameter(name, unused[name].reason)
         if name not in unused and name not in kind.__struct_fields__:
-            raise Refused(name, "leave it out.")
+            raise UnsupportedParameter(name, "leave it out.")
     try:
         return msgspec.convert(given, kind)
     except msgspec.ValidationError as error:

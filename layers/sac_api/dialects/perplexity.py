@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from sac_api.dialects import limits, naming, parameters, tokens
-from sac_api.dialects.parameters import Refused, only
-from sac_api.http.routing import Call, route
+from sac_api.dialects import collection_names, limits, parameters, tokens
+from sac_api.dialects.parameters import UnsupportedParameter, only
+from sac_api.http.routing import ApiCall, route
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, View
@@ -50,10 +50,10 @@ class SearchRequest(Struct, kw_only=True):
 
 
 @route("POST", "/search", "read", documented=False)
-def perplexity_search(call: Call) -> dict[str, Any]:
+def perplexity_search(call: ApiCall) -> dict[str, Any]:
     started = time.monotonic()
     body = parameters.read(call, SearchRequest, UNUSED)
-    collection = body.collection or naming.implied(naming.visible(call))
+    collection = body.collection or collection_names.implied(collection_names.visible(call))
     view = call.caller.narrowed(body.scope).view(collection)
     found = _hits(call, view, body)
     room = body.max_tokens_per_page or PAGE_TOKENS[body.search_context_size]
@@ -68,7 +68,7 @@ def perplexity_search(call: Call) -> dict[str, Any]:
     return {"id": secrets.token_hex(16), "results": results, "server_time": took}
 
 
-def _hits(call: Call, view: View, body: SearchRequest) -> dict[str, list[Record]]:
+def _hits(call: ApiCall, view: View, body: SearchRequest) -> dict[str, list[Record]]:
     """By query, with each document under the first query that found it."""
     queries = [body.query] if isinstance(body.query, str) else body.query
     shared = {"k": body.max_results, **_dates(body)}
@@ -95,7 +95,9 @@ def _places(entries: list[str]) -> list[dict[str, list[str]]]:
         if not host:
             raise Invalid("Each entry of `search_domain_filter` needs a domain, as in example.com.")
         if entry.startswith("-") and path:
-            raise Refused("search_domain_filter", "only whole domains can be excluded, not paths.")
+            raise UnsupportedParameter(
+                "search_domain_filter", "only whole domains can be excluded, not paths."
+            )
         if entry.startswith("-"):
             denied.append(host)
         elif path:
@@ -131,7 +133,7 @@ def _day(body: SearchRequest, name: str) -> str:
     return day.isoformat()
 
 
-def _results(call: Call, view: View, query: str, hits: list[Record], room: int) -> list[Record]:
+def _results(call: ApiCall, view: View, query: str, hits: list[Record], room: int) -> list[Record]:
     best: dict[str, list[str]] = defaultdict(list)
     asked = {"query": query, "docs": [hit["id"] for hit in hits], "k": RERANKED}
     with suppress(TooLarge):  # documents too long to rank keep the snippet of their hit

@@ -3,18 +3,14 @@
 import base64
 import json
 import time
-from collections.abc import Callable
-from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
-from aws_lambda_powertools.event_handler import APIGatewayRestResolver, Response
 from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from sac_api import app, limits
-from sac_api.http.messages import HttpRequest, Reply
-from sac_api.http.routing import Route, routes
+from sac_api.http.messages import HttpReply, HttpRequest
 from sac_api.services import Services
 from sac_sdk.errors import SacError, TooLarge
 
@@ -23,37 +19,13 @@ LEAST_SHARE = 0.2  # of the function's time, however long the request took to ge
 
 
 def resolve(services: Services, event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
-    """Takes one event at a time, as Lambda gives them: a resolver keeps the event on its class."""
     proxy = APIGatewayProxyEvent(event)
     request = _request(proxy, time.monotonic() + _seconds_left(proxy, context) * WORKING_SHARE)
-    resolver = _resolver()
-    resolver.context.update(services=services, request=request)
-    return resolver.resolve({**event, "path": request.path}, context)
-
-
-@cache
-def _resolver() -> APIGatewayRestResolver:
-    resolver = APIGatewayRestResolver()
-
-    def handler_of(route: Route) -> Callable[..., Response[str]]:
-        def handler(**names: str) -> Response[str]:
-            given = resolver.context
-            return _response(app.answer(given["services"], route, names, given["request"]))
-
-        return handler
-
-    def unmatched(error: Exception) -> Response[str]:
-        return _response(app.handle(resolver.context["services"], resolver.context["request"]))
-
-    for route in routes():
-        rule = route.path.replace("{", "<").replace("}", ">")
-        resolver.route(rule, route.method)(handler_of(route))
-    resolver.not_found(unmatched)
-    return resolver
+    return _response(app.handle(services, request))
 
 
 def _seconds_left(event: APIGatewayProxyEvent, context: LambdaContext) -> float:
-    """The function's time-out is the gateway's, whose clock began before any cold start."""
+    """The function has the gateway's time-out, but the gateway's also counts a cold start."""
     whole = context.get_remaining_time_in_millis() / 1000
     received = (event.get("requestContext") or {}).get("requestTimeEpoch")
     used = max(0, time.time() - received / 1000) if received else 0
@@ -84,16 +56,22 @@ def _request(event: APIGatewayProxyEvent, ends: float) -> HttpRequest:
     )
 
 
-def _response(reply: Reply) -> Response[str]:
+def _response(reply: HttpReply) -> dict[str, Any]:
     try:
         body = reply.whole().decode()
     except SacError as error:
-        return _response(Reply.error(error))
+        return _response(HttpReply.error(error))
     # Lambda's limit is on the reply as JSON, in which the body is one escaped string.
     if len(json.dumps(body)) > limits.LAMBDA_REPLY_BYTES:
         advice = (
             f"The reply is over {limits.LAMBDA_REPLY_BYTES:,} bytes, the most that Lambda sends. "
             "Ask for less, or page with `limit` and `cursor`; `sac runs show ID --out FILE` does."
         )
-        return _response(Reply.error(TooLarge(advice)))
-    return Response(reply.status, reply.content_type, body, dict(reply.headers))
+        return _response(HttpReply.error(TooLarge(advice)))
+    headers = {"Content-Type": reply.content_type, **reply.headers}
+    return {
+        "statusCode": reply.status,
+        "multiValueHeaders": {name: [value] for name, value in headers.items() if value},
+        "body": body,
+        "isBase64Encoded": False,
+    }

@@ -25,7 +25,7 @@ class HttpRequest:
 
 
 @dataclass
-class Reply:
+class HttpReply:
     """A body that is an iterator is sent as it comes by `sac serve`, and at once by Lambda."""
 
     body: bytes | Iterator[bytes] = b""
@@ -34,11 +34,11 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def json(cls, value: object, status: int = 200, headers: Mapping[str, str] = {}) -> "Reply":
+    def json(cls, value: object, status: int = 200, headers: Mapping[str, str] = {}) -> "HttpReply":
         return cls(msgspec.json.encode(value), status, JSON, dict(headers))
 
     @classmethod
-    def error(cls, error: SacError, headers: Mapping[str, str] = {}) -> "Reply":
+    def error(cls, error: SacError, headers: Mapping[str, str] = {}) -> "HttpReply":
         advice = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}}
         problem = {"error": {"code": error.code, "message": str(error)}}
         return cls.json(problem, error.status, {**advice.get(error.status, {}), **headers})

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from sac_api.http.messages import JSON, Reply
+from sac_api.http.messages import JSON, HttpReply
 from sac_api.http.routing import Route, routes
 from sac_api.schemas import Problem
 
@@ -64,7 +64,7 @@ def _operation(route: Route, places: list[tuple[Any, dict[str, Any]]]) -> dict[s
             for each in msgspec.structs.fields(route.hints["query"])
         ]
     returned = route.hints.get("return", Any)
-    replies = route.replies or {200: Any if returned is Reply else returned}
+    replies = route.replies or {200: Any if returned is HttpReply else returned}
     summary, _, description = (inspect.getdoc(route.handler) or "").partition("\n\n")
     operation: dict[str, Any] = {
         "operationId": route.handler.__name__,

@@ -20,7 +20,7 @@ PACKAGES = ("sac_api.routes", "sac_api.dialects", "sac_api.console")
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     """What a handler is given. `caller` is already narrowed by the `Sac-Scope` header."""
 
     services: Services

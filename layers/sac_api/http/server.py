@@ -10,7 +10,7 @@ from werkzeug.serving import BaseWSGIServer, ThreadedWSGIServer, WSGIRequestHand
 from werkzeug.wrappers import Request, Response
 
 from sac_api import app, limits
-from sac_api.http.messages import HttpRequest, Reply, too_large
+from sac_api.http.messages import HttpReply, HttpRequest, too_large
 from sac_api.services import Services
 from sac_sdk.errors import Invalid, SacError, Throttled
 
@@ -25,7 +25,7 @@ class _Handler(WSGIRequestHandler):
 
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
         """Give what is not HTTP at all an error of our own shape."""
-        body = Reply.error(Invalid(f"{HTTPStatus(code).phrase}.")).whole()
+        body = HttpReply.error(Invalid(f"{HTTPStatus(code).phrase}.")).whole()
         self.error_content_type = "application/json"
         self.error_message_format = body.decode()
         super().send_error(code)
@@ -53,7 +53,7 @@ def make_server(services: Services, port: int) -> BaseWSGIServer:
     def application(request: Request) -> Response:
         if not slots.acquire(blocking=False):
             busy = f"This server has {limits.SERVE_REQUESTS} requests in hand. Try again shortly."
-            return _response(Reply.error(Throttled(busy)))
+            return _response(HttpReply.error(Throttled(busy)))
         try:
             response = _response(_answer(services, request))
         except BaseException:
@@ -65,17 +65,17 @@ def make_server(services: Services, port: int) -> BaseWSGIServer:
     return _Server(HOST, port, application, _Handler)
 
 
-def _answer(services: Services, request: Request) -> Reply:
+def _answer(services: Services, request: Request) -> HttpReply:
     # One byte more, since a chunked body is cut at this length rather than refused.
     request.max_content_length = limits.BODY_BYTES + 1
     try:
         body = request.get_data()
     except RequestEntityTooLarge:
-        return Reply.error(too_large())
+        return HttpReply.error(too_large())
     except (BadRequest, OSError):
-        return Reply.error(Invalid("The body ended early. Send it again."))
+        return HttpReply.error(Invalid("The body ended early. Send it again."))
     if len(body) > limits.BODY_BYTES:
-        return Reply.error(too_large())
+        return HttpReply.error(too_large())
     asked = HttpRequest(
         method=request.method,
         path=request.path,
@@ -91,7 +91,7 @@ def _answer(services: Services, request: Request) -> Reply:
     return app.handle(services, asked)
 
 
-def _response(reply: Reply) -> Response:
+def _response(reply: HttpReply) -> Response:
     body = reply.body if isinstance(reply.body, bytes) else _until_error(reply.body)
     return Response(body, reply.status, reply.headers, content_type=reply.content_type)
 
@@ -101,4 +101,4 @@ def _until_error(chunks: Iterator[bytes]) -> Iterator[bytes]:
     try:
         yield from chunks
     except SacError as error:
-        yield b"event: error\ndata: " + Reply.error(error).whole() + b"\n\n"
+        yield b"event: error\ndata: " + HttpReply.error(error).whole() + b"\n\n"

@@ -10,7 +10,7 @@ from sac_agent.programs.store import Program, Shelf
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Run
 from sac_api.caller import Caller
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_sdk.errors import Forbidden, Invalid, NotFound
 
 WIDER = "That program was saved in a wider scope than this key's, which may only run it."
@@ -21,7 +21,7 @@ def may_run(caller: Caller, program: Program) -> bool:
     return within and caller.sees(program.view.collection)
 
 
-def named(call: Call, name: str) -> list[Program]:
+def named(call: ApiCall, name: str) -> list[Program]:
     """Those that the caller may run, the narrowest first."""
     programs = [
         each for each in Shelf(call.services.store).named(name) if may_run(call.caller, each)
@@ -29,7 +29,7 @@ def named(call: Call, name: str) -> list[Program]:
     return sorted(programs, key=lambda program: -len(program.view.forced))
 
 
-def find(call: Call, name: str, collection: str | None, *, elsewhere: bool = False) -> Program:
+def find(call: ApiCall, name: str, collection: str | None, *, elsewhere: bool = False) -> Program:
     """The one in `collection`. With none named, or with `elsewhere`, the only one will do."""
     programs = named(call, name)
     here = [each for each in programs if each.view.collection == (collection or call.caller.home)]
@@ -47,20 +47,20 @@ def require_source(caller: Caller, program: Program) -> None:
         raise Forbidden(WIDER)
 
 
-def is_veiled(caller: Caller, run: Run) -> bool:
+def hides_source(caller: Caller, run: Run) -> bool:
     tracking = Tracking.of(run)
     return tracking is not None and not caller.covers(tracking.origin)
 
 
-def require_unveiled(caller: Caller, run: Run) -> None:
-    """For whatever would hand on a run's code or variables."""
-    if is_veiled(caller, run):
+def require_run_source(caller: Caller, run: Run) -> None:
+    """Call this before anything that passes on a run's code or variables."""
+    if hides_source(caller, run):
         raise Forbidden(WIDER)
 
 
-def veiled(caller: Caller, run: Run) -> Run:
+def redacted(caller: Caller, run: Run) -> Run:
     """The run without what shows its program: its code, and its output and errors too."""
-    if not is_veiled(caller, run):
+    if not hides_source(caller, run):
         return run
     error = run.error
     if error and (run.shortfalls or any(step.error for step in run.steps)):

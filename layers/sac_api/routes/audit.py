@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from sac_api import audit
 from sac_api.http import paging
-from sac_api.http.routing import Call, route
+from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import AuditPage
 
 
@@ -15,7 +15,7 @@ class AuditQuery(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 @route("GET", "/v1/audit", "admin")
-def list_audit(call: Call, query: AuditQuery) -> AuditPage:
+def list_audit(call: ApiCall, query: AuditQuery) -> AuditPage:
     """Which key ran what, and which documents it cited; newest first."""
     entries = (
         (cursor, record if query.key_id in (None, record.key_id) else None)

@@ -6,7 +6,7 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
-from sac_api.http.routing import Call, route
+from sac_api.http.routing import ApiCall, route
 from sac_api.routes.uploads import forget_files
 from sac_api.schemas import Collection, Collections, Deleted
 from sac_sdk.errors import Conflict, NotFound, SacError
@@ -26,14 +26,14 @@ class AttachQuery(Struct, forbid_unknown_fields=True):
 
 
 @route("GET", "/v1/collections", "read")
-def list_collections(call: Call) -> Collections:
+def list_collections(call: ApiCall) -> Collections:
     """List the collections that the caller may see."""
     with ThreadPoolExecutor(DESCRIBED_AT_ONCE) as pool:
         return Collections(list(pool.map(partial(_listed, call), _names(call))))
 
 
 @route("POST", "/v1/collections", "write")
-def create_collection(call: Call, body: NewCollection) -> Collection:
+def create_collection(call: ApiCall, body: NewCollection) -> Collection:
     """Make an empty collection. Posting documents makes one too."""
     name = call.caller.writable(body.name)
     if name in _names(call):
@@ -43,7 +43,7 @@ def create_collection(call: Call, body: NewCollection) -> Collection:
 
 
 @route("GET", "/v1/collections/{name}", "read")
-def describe_collection(call: Call, name: str) -> Collection:
+def describe_collection(call: ApiCall, name: str) -> Collection:
     """Describe a collection, with the card that the model is shown."""
     collection = _described(call, name)
     collection.card = call.services.sandbox.query(call.caller.view(name), "card", {})
@@ -51,7 +51,7 @@ def describe_collection(call: Call, name: str) -> Collection:
 
 
 @route("DELETE", "/v1/collections/{name}", "write")
-def delete_collection(call: Call, name: str) -> Deleted:
+def delete_collection(call: ApiCall, name: str) -> Deleted:
     """Delete a collection and its documents. An attached index is only detached."""
     if call.caller.writable(name) not in _names(call):
         raise NotFound(f'There is no collection "{name}". `sac collections` lists them.')
@@ -61,7 +61,7 @@ def delete_collection(call: Call, name: str) -> Deleted:
 
 
 @route("POST", "/v1/collections/{name}/attach", "admin")
-def attach_index(call: Call, name: str, body: Attachment, query: AttachQuery) -> Attachment:
+def attach_index(call: ApiCall, name: str, body: Attachment, query: AttachQuery) -> Attachment:
     """Search an OpenSearch index of your own in place, read-only.
 
     The reply says how it is read. With `dry_run`, nothing is saved.
@@ -70,16 +70,16 @@ def attach_index(call: Call, name: str, body: Attachment, query: AttachQuery) ->
     return writer.propose(body) if query.dry_run else writer.attach(name, body)
 
 
-def _names(call: Call) -> list[str]:
+def _names(call: ApiCall) -> list[str]:
     return sorted(filter(call.caller.sees, call.services.sandbox.query(View(""), "names", {})))
 
 
-def _described(call: Call, name: str) -> Collection:
+def _described(call: ApiCall, name: str) -> Collection:
     info = call.services.sandbox.query(call.caller.view(name), "info", {})
     return msgspec.convert(info, Collection)
 
 
-def _listed(call: Call, name: str) -> Collection:
+def _listed(call: ApiCall, name: str) -> Collection:
     """One collection that cannot be read must not hide the others."""
     try:
         return _described(call, name)

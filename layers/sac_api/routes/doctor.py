@@ -6,7 +6,7 @@ from functools import partial
 from sac_agent.models.conversation import UserTurn
 from sac_agent.models.port import ModelError, Prompt
 from sac_agent.models.settings import SET_UP
-from sac_api.http.routing import Call, route
+from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Check, Checks
 from sac_sdk.errors import SacError
 from sac_sdk.filters import View
@@ -15,7 +15,7 @@ MODEL_SECONDS = 60
 
 
 @route("POST", "/v1/doctor", "any")
-def run_checks(call: Call) -> Checks:
+def run_checks(call: ApiCall) -> Checks:
     """Check the key, the index, the model and the sandbox. The model gets one tiny request."""
     checks: dict[str, Callable[[], Check]] = {"key": partial(_key, call)}
     checks["index"] = partial(_index, call)
@@ -25,7 +25,7 @@ def run_checks(call: Call) -> Checks:
     return Checks([_tried(call, name, check) for name, check in checks.items()])
 
 
-def _tried(call: Call, name: str, check: Callable[[], Check]) -> Check:
+def _tried(call: ApiCall, name: str, check: Callable[[], Check]) -> Check:
     if name in ("model", "sandbox") and not call.caller.admin:
         return Check(name, "warning", "Not checked: that takes a key with no restriction.")
     try:
@@ -34,19 +34,19 @@ def _tried(call: Call, name: str, check: Callable[[], Check]) -> Check:
         return Check(name, "failed", str(error))
 
 
-def _key(call: Call) -> Check:
+def _key(call: ApiCall) -> Check:
     kind = "is unrestricted" if call.caller.admin else "is valid, with restrictions"
     return Check("key", "ok", f"{call.caller.id} {kind}.")
 
 
-def _index(call: Call) -> Check:
+def _index(call: ApiCall) -> Check:
     names = call.services.sandbox.query(View(""), "names", {})
     if seen := [name for name in names if call.caller.sees(name)]:
         return Check("index", "ok", f"It answers. Collections: {len(seen)}.")
     return Check("index", "warning", "It answers, but is empty. Run `sac ingest PATH`.")
 
 
-def _model(call: Call) -> Check:
+def _model(call: ApiCall) -> Check:
     model = call.services.engine.model
     if model is None:
         return Check("model", "warning", SET_UP)

@@ -1,13 +1,18 @@
-"""Adding and deleting documents."""
+"""Adding, deleting, listing and reading documents."""
 
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from sac_api.http.routing import Call, route
+from sac_api import limits
+from sac_api.http import paging
+from sac_api.http.routing import ApiCall, route
+from sac_api.schemas import DocumentPage, DocumentText
 from sac_ingest import limits
+from sac_sdk.documents import Record
 from sac_sdk.errors import NotFound
+from sac_sdk.host.evidence import locate
 from sac_sdk.index.port import CollectionInfo, Written
 
 Ids = Annotated[list[str], Meta(max_length=limits.IDS)]
@@ -35,7 +40,7 @@ class Holdings(Struct):
 
 
 @route("POST", "/v1/collections/{name}/documents", "write")
-def post_documents(call: Call, name: str, body: NewDocuments) -> Posted:
+def post_documents(call: ApiCall, name: str, body: NewDocuments) -> Posted:
     """Add documents, or replace them by id, making the collection if need be.
 
     Each is read as a record of a JSON file is: `id`, `url`, `title`, `text` and `published`, and
@@ -50,7 +55,7 @@ def post_documents(call: Call, name: str, body: NewDocuments) -> Posted:
 
 
 @route("POST", "/v1/collections/{name}/documents/delete", "write")
-def delete_documents(call: Call, name: str, body: DocumentIds) -> DocumentsDeleted:
+def delete_documents(call: ApiCall, name: str, body: DocumentIds) -> DocumentsDeleted:
     """Delete documents by id. An id that is not there is no error."""
     name = call.caller.writable(name)
     call.services.sandbox.query(call.caller.view(name), "exists", {})
@@ -58,7 +63,7 @@ def delete_documents(call: Call, name: str, body: DocumentIds) -> DocumentsDelet
 
 
 @route("POST", "/v1/collections/{name}/documents/check", "write")
-def check_documents(call: Call, name: str, body: DocumentIds) -> Holdings:
+def check_documents(call: ApiCall, name: str, body: DocumentIds) -> Holdings:
     """Say which of these ids the collection lacks, and how it stands, for a tool that syncs it."""
     view, query = call.caller.view(call.caller.writable(name)), call.services.sandbox.query
     try:
@@ -67,3 +72,61 @@ def check_documents(call: Call, name: str, body: DocumentIds) -> Holdings:
         return Holdings(None, body.ids)
     held = query(view, "facets", {"field": "id", "where": {"id": body.ids}}) if body.ids else {}
     return Holdings(info, [each for each in body.ids if each not in held])
+
+
+Place = Annotated[int, Meta(ge=0)]
+Length = Annotated[int, Meta(ge=1, le=limits.TEXT_CHARACTERS)]
+
+
+class DocumentsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
+    limit: Annotated[int, Meta(ge=1, le=limits.PAGE_DOCUMENTS)] = 100
+    cursor: paging.Offset | None = None
+
+
+class TextQuery(Struct, kw_only=True, forbid_unknown_fields=True):
+    source: str
+    offset: Place = 0
+    limit: Length = limits.TEXT_CHARACTERS
+
+
+class LocateRequest(Struct, kw_only=True, forbid_unknown_fields=True):
+    source: str
+    quotes: Annotated[list[str], Meta(max_length=limits.LOCATED_QUOTES)]
+    limit: Length = limits.TEXT_CHARACTERS
+
+
+@route("GET", "/v1/collections/{name}/documents", "read")
+def list_documents(call: ApiCall, name: str, query: DocumentsQuery) -> DocumentPage:
+    """List documents by id, without their text."""
+    start = int(query.cursor or 0)
+    arguments = {"limit": query.limit, "offset": start}
+    found = call.services.sandbox.query(call.caller.view(name), "documents", arguments)
+    page = paging.fitting(found["documents"])
+    end = start + len(page)
+    return DocumentPage(page, found["total"], str(end) if page and end < found["total"] else None)
+
+
+@route("GET", "/v1/collections/{name}/document", "read")
+def read_document(call: ApiCall, name: str, query: TextQuery) -> DocumentText:
+    """Read a document, by its id or URL in `source`. A long text comes in ranges."""
+    document, text = _fetch(call, name, query.source)
+    part = text[query.offset : query.offset + query.limit]
+    return DocumentText(document=document, text=part, offset=query.offset, length=len(text))
+
+
+@route("POST", "/v1/collections/{name}/locate", "read")
+def locate_quotes(call: ApiCall, name: str, body: LocateRequest) -> DocumentText:
+    """Find quotes in a document, and read the range of its text around the first one found."""
+    document, text = _fetch(call, name, body.source)
+    spans = [locate(text, quote) for quote in body.quotes]
+    first = next((span[0] for span in spans if span), 0)
+    offset = max(0, min(first - body.limit // 4, len(text) - body.limit))
+    part = text[offset : offset + body.limit]
+    return DocumentText(document=document, text=part, offset=offset, length=len(text), spans=spans)
+
+
+def _fetch(call: ApiCall, name: str, source: str) -> tuple[Record, str]:
+    found = call.services.sandbox.query(call.caller.view(name), "fetch", {"docs": [source]})
+    if not found:
+        raise NotFound(f'No document in "{name}" has that id or URL.')
+    return found[0], found[0].pop("text")

@@ -1,23 +1,23 @@
 """Making, listing and revoking keys."""
 
 from sac_api import keys
-from sac_api.http.routing import Call, route
+from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Grant, Key, Keys, NewKey
 
 
 @route("POST", "/v1/keys", "admin")
-def create_key(call: Call, body: Grant) -> NewKey:
+def create_key(call: ApiCall, body: Grant) -> NewKey:
     """Make a key. Its secret is in this reply alone."""
     return keys.create(call.services.store, body)
 
 
 @route("GET", "/v1/keys", "admin")
-def list_keys(call: Call) -> Keys:
+def list_keys(call: ApiCall) -> Keys:
     """List the keys, without their secrets."""
     return Keys(keys.listed(call.services.store))
 
 
 @route("DELETE", "/v1/keys/{key_id}", "admin")
-def revoke_key(call: Call, key_id: str) -> Key:
+def revoke_key(call: ApiCall, key_id: str) -> Key:
     """Revoke a key, at once."""
     return keys.revoke(call.services.store, key_id)

@@ -12,8 +12,8 @@ from sac_agent.programs.tracking import Tracking, report_of
 from sac_agent.run import Budget
 from sac_api import limits, schemas
 from sac_api.http import paging
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call, route
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access, diffs
 from sac_api.programs.schemas import Deleted, Program, ProgramPage, Saved
 from sac_api.runs import admission, export, views
@@ -56,12 +56,12 @@ class DiffQuery(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 @route("GET", "/v1/programs", "any")
-def list_programs(call: Call, query: ProgramsQuery) -> ProgramPage:
+def list_programs(call: ApiCall, query: ProgramsQuery) -> ProgramPage:
     """List the saved programs that the caller may run. Go on until `cursor` is null."""
-    from sac_api.programs import showing
+    from sac_api.programs import descriptions
 
     entries = (
-        (cursor, showing.summary(call.caller, program))
+        (cursor, descriptions.summary(call.caller, program))
         for cursor, program in Shelf(call.services.store).listed(query.cursor)
         if access.may_run(call.caller, program)
         and query.collection in (None, program.view.collection)
@@ -70,32 +70,34 @@ def list_programs(call: Call, query: ProgramsQuery) -> ProgramPage:
 
 
 @route("GET", "/v1/programs/{name}", "any")
-def get_program(call: Call, name: str, query: ProgramQuery) -> Program:
+def get_program(call: ApiCall, name: str, query: ProgramQuery) -> Program:
     """Read a saved program: its latest version, or the one asked for."""
-    from sac_api.programs import showing
+    from sac_api.programs import descriptions
 
-    return showing.whole(call.caller, access.find(call, name, query.collection), query.version)
+    return descriptions.detail(
+        call.caller, access.find(call, name, query.collection), query.version
+    )
 
 
 @route("PUT", "/v1/programs/{name}", "write", replies={200: Saved, 202: Saved})
-def put_program(call: Call, name: str, body: SaveRequest) -> Reply:
+def put_program(call: ApiCall, name: str, body: SaveRequest) -> HttpReply:
     """Save a run's program, once a replay has given the run's rows, or import a file's text.
 
     On 202, wait for the run `replay` to end, and send the request again with `replay` set.
     """
-    from sac_api.programs import saving
+    from sac_api.programs import save
 
     if body.run and body.code is None:
-        saved = saving.save_run(call, name, body.run, body.replay)
+        saved = save.save_run(call, name, body.run, body.replay)
     elif body.code and body.run is None:
-        saved = saving.import_code(call, name, body.code, body.collection)
+        saved = save.import_code(call, name, body.code, body.collection)
     else:
         raise Invalid("Give exactly one of `run` and `code`.")
-    return Reply.json(saved, 200 if saved.program else 202)
+    return HttpReply.json(saved, 200 if saved.program else 202)
 
 
 @route("DELETE", "/v1/programs/{name}", "write")
-def delete_program(call: Call, name: str, query: PlaceQuery) -> Deleted:
+def delete_program(call: ApiCall, name: str, query: PlaceQuery) -> Deleted:
     """Delete a saved program, with its versions and its baselines."""
     program = access.find(call, name, query.collection)
     access.require_source(call.caller, program)
@@ -105,11 +107,11 @@ def delete_program(call: Call, name: str, query: PlaceQuery) -> Deleted:
 
 
 @route("POST", "/v1/programs/{name}/repair", "write", replies={200: schemas.Run, 202: schemas.Run})
-def repair_program(call: Call, name: str, body: RepairRequest) -> Reply:
+def repair_program(call: ApiCall, name: str, body: RepairRequest) -> HttpReply:
     """Have the model mend a program whose `run` found drift. Then save the model's run with PUT."""
     from sac_agent.programs import repair
 
-    drifted = admission.opened(call, body.run)
+    drifted = admission.visible_run(call, body.run)
     program = access.find(call, name, drifted.request.view.collection, elsewhere=True)
     access.require_source(call.caller, program)
     if not Tracking.of(drifted) or drifted.request.code != program.version().code:
@@ -119,15 +121,15 @@ def repair_program(call: Call, name: str, body: RepairRequest) -> Reply:
 
 
 @route("GET", "/v1/runs/{run_id}/diff", "any", replies={200: Diff | list[Row]})
-def get_diff(call: Call, run_id: str, query: DiffQuery) -> Reply:
+def get_diff(call: ApiCall, run_id: str, query: DiffQuery) -> HttpReply:
     """Page through what a saved program's run changed or, with `format`, export it as one table."""
-    run = admission.opened(call, run_id)
+    run = admission.visible_run(call, run_id)
     diff = report_of(call.services.store, run).diff
     if query.format is None:
-        return Reply.json(diffs.page(diff, query.cursor))
+        return HttpReply.json(diffs.page(diff, query.cursor))
     headers = {
         "Content-Disposition": f'attachment; filename="{run.id}-diff.{query.format}"',
         "Sac-Run-Status": run.status,
     }
     body = export.export(diff.flat(), query.format)
-    return Reply(body, 200, export.CONTENT_TYPES[query.format], headers)
+    return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)

@@ -1,17 +1,84 @@
-"""Reading, stopping and resuming runs."""
+"""Starting, reading, stopping and resuming runs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from sac_agent.run import Budget, Run, Status
+from sac_agent.run import Budget, Request, Run, Status, StrategyName
 from sac_api import limits, schemas
 from sac_api.http import paging
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call, route
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access
 from sac_api.runs import admission, export, views
+from sac_sdk.errors import Invalid
+from sac_sdk.filters import Filters
 from sac_sdk.rows import Row
+
+Text = Annotated[str, Meta(pattern=r"\S")]
+
+
+class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
+    """Give one of `question`, `code` and `program`. `previous` makes it a follow-up of that run.
+
+    `version`, `diff` and `accept` go with `program`, and `from_program` with `question`.
+    """
+
+    question: Text | None = None
+    code: Text | None = None
+    program: Text | None = None
+    version: Annotated[int, Meta(ge=1)] | None = None
+    diff: bool = False
+    accept: bool = False
+    from_program: Text | None = None
+    collection: str | None = None
+    params: dict[str, Any] = {}
+    strategy: StrategyName = "code"
+    instructions: str | None = None
+    previous: str | None = None
+    scope: Filters | None = None
+    budget: Budget = field(default_factory=Budget)
+    background: bool = False
+
+
+@route("POST", "/v1/runs", "any", replies={200: schemas.Run, 202: schemas.Run})
+def start_run(call: ApiCall, body: RunRequest) -> HttpReply:
+    """Ask a question, or run a program: 200 with a run that has ended, or 202 with one to poll.
+
+    Send an `Idempotency-Key` header to make a retry safe.
+    """
+    from sac_api.programs import run_requests
+
+    if sum(given is not None for given in (body.question, body.code, body.program)) != 1:
+        raise Invalid("Give exactly one of `question`, `code` and `program`.")
+    if (body.version or body.diff or body.accept) and not body.program:
+        raise Invalid("`version`, `diff` and `accept` need a saved program. Save or import it.")
+    if body.from_program and not body.question:
+        raise Invalid("`from_program` needs a `question`.")
+    call = ApiCall(call.services, call.caller.narrowed(body.scope), call.request)
+    collection = body.collection
+    if collection is None and body.previous:
+        collection = admission.visible_run(call, body.previous).request.view.collection
+    request = Request(
+        view=call.caller.view(collection or call.caller.home),
+        question=body.question,
+        code=body.code,
+        program=body.program,
+        params=body.params,
+        strategy=body.strategy,
+        instructions=body.instructions,
+        previous=body.previous,
+        budget=body.budget,
+    )
+    if body.program:
+        request = run_requests.for_saved_program(
+            call, request, collection, body.version, diff=body.diff, accept=body.accept
+        )
+    elif body.code:
+        request = run_requests.for_code(request)
+    elif body.from_program:
+        request = run_requests.for_question(call, request, body.from_program, collection)
+    return views.reply(call, admission.admit(call, request, background=body.background))
 
 
 class RunsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -38,34 +105,36 @@ class ResumeRequest(Struct, forbid_unknown_fields=True):
 
 
 @route("GET", "/v1/runs", "any")
-def list_runs(call: Call, query: RunsQuery) -> schemas.RunPage:
+def list_runs(call: ApiCall, query: RunsQuery) -> schemas.RunPage:
     """List the caller's runs, newest first. A page may be short: go on until `cursor` is null."""
 
     def shown(run: Run) -> schemas.RunSummary | None:
         view = run.request.view
         wanted = query.collection in (None, view.collection) and query.status in (None, run.status)
         visible = call.caller.may_open(view, run.request.owner)
-        return views.summary(access.veiled(call.caller, run)) if wanted and visible else None
+        return views.summary(access.redacted(call.caller, run)) if wanted and visible else None
 
     runs = call.services.engine.runs(after=query.cursor)
     return schemas.RunPage(*paging.listing(((run.id, shown(run)) for run in runs), query.limit))
 
 
 @route("GET", "/v1/runs/{run_id}", "any")
-def get_run(call: Call, run_id: str, query: RunQuery) -> schemas.Run:
+def get_run(call: ApiCall, run_id: str, query: RunQuery) -> schemas.Run:
     """Read a run. With `wait`, first wait up to that many seconds for it to end."""
-    return views.present(call, admission.awaited(call, admission.opened(call, run_id), query.wait))
+    return views.present(
+        call, admission.wait_for(call, admission.visible_run(call, run_id), query.wait)
+    )
 
 
 @route("GET", "/v1/runs/{run_id}/rows", "any", replies={200: schemas.RowPage | list[Row]})
-def get_rows(call: Call, run_id: str, query: RowsQuery) -> Reply:
+def get_rows(call: ApiCall, run_id: str, query: RowsQuery) -> HttpReply:
     """Page through a run's rows or, with `format`, export them all as a file.
 
     An export with `limit` or `cursor` is one page, and its `Sac-Cursor` header leads to the next.
     """
-    run = admission.opened(call, run_id)
+    run = admission.visible_run(call, run_id)
     if query.format is None:
-        return Reply.json(views.row_page(call, run, query.cursor, query.limit))
+        return HttpReply.json(views.row_page(call, run, query.cursor, query.limit))
     rows = views.rows(call, run)
     names = export.columns(rows)
     headers = {
@@ -77,23 +146,25 @@ def get_rows(call: Call, run_id: str, query: RowsQuery) -> Reply:
         rows = page.rows
         headers |= {"Sac-Cursor": page.cursor} if page.cursor else {}
     body = export.export(rows, query.format, names)
-    return Reply(body, 200, export.CONTENT_TYPES[query.format], headers)
+    return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)
 
 
 @route("POST", "/v1/runs/{run_id}/cancel", "any")
-def cancel_run(call: Call, run_id: str) -> schemas.Run:
+def cancel_run(call: ApiCall, run_id: str) -> schemas.Run:
     """Stop a run, keeping its rows so far. A run that has ended stays as it is."""
-    return views.present(call, call.services.engine.cancel(admission.opened(call, run_id).id))
+    return views.present(call, call.services.engine.cancel(admission.visible_run(call, run_id).id))
 
 
 @route("POST", "/v1/runs/{run_id}/resume", "any", replies={200: schemas.Run, 202: schemas.Run})
-def resume_run(call: Call, run_id: str, body: ResumeRequest) -> Reply:
+def resume_run(call: ApiCall, run_id: str, body: ResumeRequest) -> HttpReply:
     """Take on a run that stopped short, from its last saved step."""
-    return views.reply(call, admission.resume(call, admission.opened(call, run_id), body.budget))
+    return views.reply(
+        call, admission.resume(call, admission.visible_run(call, run_id), body.budget)
+    )
 
 
 @route("DELETE", "/v1/runs/{run_id}", "any")
-def delete_run(call: Call, run_id: str) -> schemas.Deleted:
+def delete_run(call: ApiCall, run_id: str) -> schemas.Deleted:
     """Delete a run that has ended, with its rows. Its audit record stays."""
-    call.services.engine.delete(admission.opened(call, run_id).id)
+    call.services.engine.delete(admission.visible_run(call, run_id).id)
     return schemas.Deleted(run_id)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from sac_api.http.routing import Call, route
+from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Hits
 from sac_sdk.filters import Filters
 
@@ -22,7 +22,7 @@ class SearchRequest(Filters, kw_only=True):
 
 
 @route("POST", "/v1/search", "read")
-def search(call: Call, body: SearchRequest) -> Hits:
+def search(call: ApiCall, body: SearchRequest) -> Hits:
     """Ranked hits for a query."""
     view = call.caller.narrowed(body.scope).view(body.collection or call.caller.home)
     arguments = msgspec.to_builtins(msgspec.structs.replace(body, collection=None, scope=None))

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from sac_api import limits
 from sac_api.http import paging
-from sac_api.http.routing import Call, route
+from sac_api.http.routing import ApiCall, route
 from sac_api.services import Services
 from sac_ingest import limits as ingest_limits
 from sac_ingest.hosted import statuses, uploads
@@ -72,7 +72,7 @@ class SourceFiles(Struct):
 
 
 @route("POST", "/v1/collections/{name}/uploads", "write")
-def start_upload(call: Call, name: str, body: NewUpload) -> Upload:
+def start_upload(call: ApiCall, name: str, body: NewUpload) -> Upload:
     """Start an upload: a JSON array of documents, in gzip.
 
     PUT it to the `destination`, or if there is none to this upload's own path. Then poll.
@@ -99,7 +99,7 @@ def start_upload(call: Call, name: str, body: NewUpload) -> Upload:
 
 
 @route("PUT", "/v1/collections/{name}/uploads/{id}", "write")
-def send_upload(call: Call, name: str, id: str, query: PartQuery) -> Upload:
+def send_upload(call: ApiCall, name: str, id: str, query: PartQuery) -> Upload:
     """Send an upload that has no `destination`, in parts, with `more` on all but the last."""
     receipt, services = _receipt(call, name, id), call.services
     if services.bucket:
@@ -117,13 +117,13 @@ def send_upload(call: Call, name: str, id: str, query: PartQuery) -> Upload:
 
 
 @route("GET", "/v1/collections/{name}/uploads/{id}", "write")
-def read_upload(call: Call, name: str, id: str) -> Upload:
+def read_upload(call: ApiCall, name: str, id: str) -> Upload:
     """See how an upload has fared."""
     return _shown(_receipt(call, name, id))
 
 
 @route("POST", "/v1/embedders", "admin")
-def offer_embedder(call: Call, body: NewModel) -> Destination:
+def offer_embedder(call: ApiCall, body: NewModel) -> Destination:
     """Say where to PUT a packed embedding model, unless this host has no need of it."""
     key, bucket = f"models/{body.sha256}", call.services.bucket
     if not bucket or key in call.services.store.keys("models/"):
@@ -132,7 +132,7 @@ def offer_embedder(call: Call, body: NewModel) -> Destination:
 
 
 @route("GET", "/v1/collections/{name}/files", "write")
-def list_files(call: Call, name: str, query: FilesQuery) -> SourceFiles:
+def list_files(call: ApiCall, name: str, query: FilesQuery) -> SourceFiles:
     """List the collection's files in the drop folder, and say why any failed."""
     # As for a write: a file's name, or its error, could show what a key's filter hides.
     prefix, store = f"{FILES}{call.caller.writable(name)}/", call.services.store
@@ -149,12 +149,12 @@ def list_files(call: Call, name: str, query: FilesQuery) -> SourceFiles:
     return SourceFiles(*paging.listing(map(entry, keys), query.limit))
 
 
-def forget_files(call: Call, name: str) -> None:
+def forget_files(call: ApiCall, name: str) -> None:
     for key in list(call.services.store.keys(f"{FILES}{name}/")):
         call.services.store.delete(key)
 
 
-def _receipt(call: Call, name: str, upload_id: str) -> Receipt:
+def _receipt(call: ApiCall, name: str, upload_id: str) -> Receipt:
     name = call.caller.writable(name)
     stored = _UPLOAD_ID.fullmatch(upload_id) and call.services.store.get(RECEIPTS + upload_id)
     receipt = statuses.decode(stored.data, Receipt) if stored else None

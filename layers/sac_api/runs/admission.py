@@ -1,4 +1,4 @@
-"""The one way in for a run, whichever route asks: scope, quota, a seat and idempotency."""
+"""Every route starts its runs here, which checks scope, idempotency, concurrency and quota."""
 
 import hashlib
 import secrets
@@ -11,7 +11,7 @@ from sac_agent.hosts.deadline import Deadline
 from sac_agent.run import Budget, Request, Run
 from sac_agent.runs.budget import spent
 from sac_api import limits, quota
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_api.programs import access
 from sac_sandbox.source.prepare import calls_the_model
 from sac_sdk.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
@@ -19,8 +19,8 @@ from sac_sdk.errors import Conflict, Forbidden, Invalid, NotFound, TooLarge
 _FINGERPRINT, _TICKET = "fingerprint", "ticket"
 
 
-def opened(call: Call, run_id: str) -> Run:
-    """The run, if the caller may see it. One out of reach looks like one that never was."""
+def visible_run(call: ApiCall, run_id: str) -> Run:
+    """The run. One that the caller may not see gives the same error as one that does not exist."""
     try:
         run = call.services.engine.get(run_id)
     except NotFound:
@@ -30,9 +30,9 @@ def opened(call: Call, run_id: str) -> Run:
     return run
 
 
-def admit(call: Call, request: Request, *, background: bool = False) -> Run:
+def admit(call: ApiCall, request: Request, *, background: bool = False) -> Run:
     """Start a run, or find the one that this `Idempotency-Key` began, and wait a while for it."""
-    request = _permitted(call, request)
+    request = _authorize(call, request)
     name = call.request.headers.get("idempotency-key")
     if name is None:
         return _start(call, request, secrets.token_hex(8), background)
@@ -50,14 +50,14 @@ def admit(call: Call, request: Request, *, background: bool = False) -> Run:
         run = _start(call, labelled, run_id, background)
     else:
         if run.request.labels.get(_FINGERPRINT) == fingerprint and not background:
-            run = awaited(call, run, limits.WAIT_SECONDS)
+            run = wait_for(call, run, limits.WAIT_SECONDS)
     if run.request.labels.get(_FINGERPRINT) != fingerprint:
         raise Conflict("This Idempotency-Key was used for another request. Send a new one.")
     return run
 
 
-def resume(call: Call, run: Run, more: Budget) -> Run:
-    """Take a stopped run on, under the same rules as a new one."""
+def resume(call: ApiCall, run: Run, more: Budget) -> Run:
+    """Resume a stopped run, under the same rules as a new one."""
     engine, old = call.services.engine, run.request.budget
     if run.request.program is None:
         call.caller.require("read")
@@ -66,11 +66,13 @@ def resume(call: Call, run: Run, more: Budget) -> Run:
     account = quota.Account.of(run.request)
     if account and account.day != quota.today():
         raise Conflict("This run's tokens came from an earlier day's quota. Ask again.")
-    with _seat(call, run.id):
+    with _slot(call, run.id):
         if account is None:
             unfunded = call.caller.daily_tokens is not None
             return engine.resume(run.id, replace(more, max_tokens=None) if unfunded else more)
-        wanted = _granted(call, Budget(max_tokens=more.max_tokens or old.max_tokens)) - spent(run)
+        wanted = _granted_tokens(
+            call, Budget(max_tokens=more.max_tokens or old.max_tokens)
+        ) - spent(run)
         hold = quota.reserve(engine, account, run.id, wanted, min(wanted, limits.USEFUL_TOKENS))
         try:
             return engine.resume(run.id, replace(more, max_tokens=max(1, spent(run) + hold.tokens)))
@@ -79,13 +81,13 @@ def resume(call: Call, run: Run, more: Budget) -> Run:
             raise
 
 
-def awaited(call: Call, run: Run, seconds: float) -> Run:
+def wait_for(call: ApiCall, run: Run, seconds: float) -> Run:
     if run.status != "running" or not seconds:
         return run
     return call.services.engine.wait(run.id, min(seconds, call.seconds_left()))
 
 
-def _permitted(call: Call, request: Request) -> Request:
+def _authorize(call: ApiCall, request: Request) -> Request:
     caller = call.caller
     if not caller.covers(request.view):
         raise Forbidden("This run would see more than its key may.")
@@ -98,8 +100,8 @@ def _permitted(call: Call, request: Request) -> Request:
         # The earlier run's variables hold its documents, so it must be within this request's
         # scope, and the follow-up stays in the view that they came from.
         narrowed = replace(caller, forced=view.forced)
-        earlier = opened(Call(call.services, narrowed, call.request), request.previous)
-        access.require_unveiled(narrowed, earlier)
+        earlier = visible_run(ApiCall(call.services, narrowed, call.request), request.previous)
+        access.require_run_source(narrowed, earlier)
         if earlier.request.view.collection != view.collection:
             name = earlier.request.view.collection
             raise Invalid(f'The earlier run is in collection "{name}". A follow-up stays there.')
@@ -107,23 +109,25 @@ def _permitted(call: Call, request: Request) -> Request:
     return replace(request, view=view, owner=caller.id)
 
 
-def _start(call: Call, request: Request, run_id: str, background: bool) -> Run:
+def _start(call: ApiCall, request: Request, run_id: str, background: bool) -> Run:
     engine = call.services.engine
     # Only behind a gateway does the request do the work itself. Elsewhere a thread does, so that
     # no model call is cut short.
     inline = not background and call.request.ends is not None
-    with _seat(call, run_id):
-        request, hold = _funded(call, request, run_id)
+    with _slot(call, run_id):
+        request, hold = _reserve_tokens(call, request, run_id)
         deadline = Deadline.after(call.seconds_left()) if inline else None
         try:
             run = engine.start(request, run_id=run_id, deadline=deadline)
         finally:
             if hold:
                 _release_unless_used(call, request, hold)
-    return run if background or inline else awaited(call, run, limits.WAIT_SECONDS)
+    return run if background or inline else wait_for(call, run, limits.WAIT_SECONDS)
 
 
-def _funded(call: Call, request: Request, run_id: str) -> tuple[Request, quota.Hold | None]:
+def _reserve_tokens(
+    call: ApiCall, request: Request, run_id: str
+) -> tuple[Request, quota.Hold | None]:
     """The request with a budget that the key's quota can pay for."""
     engine, limit = call.services.engine, call.caller.daily_tokens
     if limit is None:
@@ -132,7 +136,7 @@ def _funded(call: Call, request: Request, run_id: str) -> tuple[Request, quota.H
         # Nothing need be held, as no model call fits in a budget of one token.
         return replace(request, budget=replace(request.budget, max_tokens=1)), None
     account = quota.Account(call.caller.id, quota.today(), limit)
-    wanted = _granted(call, request.budget)
+    wanted = _granted_tokens(call, request.budget)
     least = 0 if request.code else min(wanted, limits.USEFUL_TOKENS)
     hold = quota.reserve(engine, account, run_id, wanted, least)
     labels = {**request.labels, quota.LABEL: msgspec.to_builtins(account), _TICKET: hold.ticket}
@@ -140,8 +144,8 @@ def _funded(call: Call, request: Request, run_id: str) -> tuple[Request, quota.H
     return replace(request, budget=budget, labels=labels), hold
 
 
-def _release_unless_used(call: Call, request: Request, hold: quota.Hold) -> None:
-    """The request may have been refused, or have lost the race for its run's id."""
+def _release_unless_used(call: ApiCall, request: Request, hold: quota.Hold) -> None:
+    """Release the hold if the engine refused the request, or another request took the id."""
     engine, account = call.services.engine, quota.Account.of(request)
     with suppress(NotFound):
         if engine.get(hold.run).request.labels.get(_TICKET) == hold.ticket:
@@ -150,17 +154,17 @@ def _release_unless_used(call: Call, request: Request, hold: quota.Hold) -> None
         quota.release(engine.store, account, hold)
 
 
-def _granted(call: Call, asked: Budget) -> int:
+def _granted_tokens(call: ApiCall, asked: Budget) -> int:
     return call.services.engine.ceilings.grant(asked).max_tokens or 0
 
 
-def _seat(call: Call, run_id: str) -> AbstractContextManager[None]:
-    seats = call.services.seats
-    return seats.taken(call.services.engine, run_id) if seats else nullcontext()
+def _slot(call: ApiCall, run_id: str) -> AbstractContextManager[None]:
+    limiter = call.services.limiter
+    return limiter.slot(call.services.engine, run_id) if limiter else nullcontext()
 
 
-def _fingerprint(call: Call, request: Request) -> str:
-    """Of what was sent, since what a route makes of it (a program's version) may change."""
+def _fingerprint(call: ApiCall, request: Request) -> str:
+    """A hash of the HTTP request. The run's own may differ on a retry, if a program was edited."""
     try:
         body = msgspec.json.decode(call.request.body or b"{}")
     except msgspec.DecodeError:

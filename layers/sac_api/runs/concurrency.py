@@ -8,7 +8,7 @@ from sac_agent.engine import Engine
 from sac_sdk.errors import NotFound, Throttled
 
 
-class Seats:
+class RunLimiter:
     def __init__(self, size: int) -> None:
         self._size = size
         self._starting: list[str] = []
@@ -16,8 +16,8 @@ class Seats:
         self._lock = threading.Lock()
 
     @contextmanager
-    def taken(self, engine: Engine, run_id: str) -> Iterator[None]:
-        """Start the run inside this block. Its seat is free again once it has ended."""
+    def slot(self, engine: Engine, run_id: str) -> Iterator[None]:
+        """Start the run inside this block. Its slot is free again once it has ended."""
         with self._lock:
             if self._full(run_id):
                 self._started = {each for each in self._started if _running(engine, each)}

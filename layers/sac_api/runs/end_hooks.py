@@ -1,4 +1,4 @@
-"""What happens as a run ends. Every host gives these to its engine, in this order."""
+"""Hooks that run, in this order, when a run ends. Every host passes them to its engine."""
 
 from collections.abc import Callable
 
@@ -7,5 +7,5 @@ from sac_agent.programs import tracking
 from sac_agent.run import Run
 from sac_api import audit, quota
 
-# The audit record is last, since a closer may change the run's status.
-CLOSERS: list[Callable[[Engine, Run], None]] = [quota.settle, tracking.close, audit.record]
+# The audit record is last, since an earlier hook may change the run's status.
+END_HOOKS: list[Callable[[Engine, Run], None]] = [quota.settle, tracking.close, audit.record]

@@ -9,8 +9,8 @@ from sac_agent.engine import Engine
 from sac_agent.run import Run
 from sac_api import schemas
 from sac_api.http import paging
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall
 from sac_api.programs import access, diffs
 from sac_sdk.rows import Row
 
@@ -35,9 +35,9 @@ def summary(run: Run) -> schemas.RunSummary:
     )
 
 
-def present(call: Call, run: Run) -> schemas.Run:
+def present(call: ApiCall, run: Run) -> schemas.Run:
     """A run with its first page of rows; while it is running, with none, to keep polls cheap."""
-    run = access.veiled(call.caller, run)
+    run = access.redacted(call.caller, run)
     if run.status == "running":
         page = schemas.RowPage([], run.row_count, "0" if run.row_count else None)
     else:
@@ -54,17 +54,17 @@ def present(call: Call, run: Run) -> schemas.Run:
     )
 
 
-def reply(call: Call, run: Run) -> Reply:
+def reply(call: ApiCall, run: Run) -> HttpReply:
     """200 with a run that has ended, or 202 with where to poll."""
     if run.status != "running":
-        return Reply.json(present(call, run))
-    return Reply.json(
+        return HttpReply.json(present(call, run))
+    return HttpReply.json(
         present(call, run), 202, {"Location": f"{call.request.root}/v1/runs/{run.id}"}
     )
 
 
 def row_page(
-    call: Call, run: Run, cursor: str | None = None, limit: int | None = None
+    call: ApiCall, run: Run, cursor: str | None = None, limit: int | None = None
 ) -> schemas.RowPage:
     every, start = rows(call, run), int(cursor or 0)
     page = paging.fitting(every[start : start + (limit or FIRST_ROWS)])
@@ -72,7 +72,7 @@ def row_page(
     return schemas.RowPage(page, len(every), str(end) if end < len(every) else None)
 
 
-def rows(call: Call, run: Run) -> list[Row]:
+def rows(call: ApiCall, run: Run) -> list[Row]:
     engine = call.services.engine
     if run.ended is None or run.row_count <= FIRST_ROWS:
         return engine.rows(run)

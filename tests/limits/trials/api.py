@@ -7,7 +7,7 @@ from contextlib import suppress
 from sac import SacError
 from sac_api import app
 from sac_api.http import server
-from sac_api.http.messages import Reply
+from sac_api.http.messages import HttpReply
 from sac_api.http.routing import Route
 from tests.api.test_gateway import invoke
 from tests.limits.trial import cuts, refuses
@@ -129,7 +129,7 @@ def requests_at_once(world, n):
     served, opened = world.served, gate(world)
 
     def held(call):
-        return Reply(iter(lambda: b"" if opened.wait(0.2) else b".", b""))
+        return HttpReply(iter(lambda: b"" if opened.wait(0.2) else b".", b""))
 
     routes = [Route("GET", "/held", "public", held, {}, False)]
     world.fixture("monkeypatch").setattr(app, "routes", lambda: routes)

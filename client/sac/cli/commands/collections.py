@@ -5,13 +5,12 @@ import click
 
 from sac import terminal
 from sac.cli import options
-from sac.cli.groups import Listing
 from sac.transports.port import segment
 from sac_api.schemas import Collection, Collections
 from sac_sdk.index.port import Attachment
 
 
-@click.group("collections", cls=Listing)
+@click.group("collections", cls=options.ListByDefault)
 def command() -> None:
     """List, show, make, attach and delete collections."""
 

@@ -10,7 +10,7 @@ import click
 from sac import terminal
 from sac.cli import options
 from sac.eval import chart
-from sac.eval.measuring import Measurer, open_report
+from sac.eval.measurer import Measurer, open_report
 from sac.eval.results import STRATEGIES, Report, Result, Total
 from sac.eval.tasks import Task, read_tasks
 from sac_agent.run import Budget, StrategyName

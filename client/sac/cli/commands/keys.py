@@ -7,7 +7,6 @@ import msgspec
 
 from sac import terminal
 from sac.cli import options
-from sac.cli.groups import Listing
 from sac.transports.port import segment
 from sac_api.schemas import Grant, Key, Keys, NewKey
 from sac_sdk.filters import Filters
@@ -27,7 +26,7 @@ def _moment(context: click.Context, option: click.Parameter, text: str | None) -
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-@click.group("keys", cls=Listing)
+@click.group("keys", cls=options.ListByDefault)
 def command() -> None:
     """Make, list and revoke API keys."""
 

@@ -6,7 +6,6 @@ import msgspec
 
 from sac import terminal
 from sac.cli import options, program_report
-from sac.cli.groups import Listing
 from sac.client import program_fields
 from sac.programs import complete_diff
 from sac_api.programs.schemas import Program, Saved
@@ -17,7 +16,7 @@ collection = click.option("--collection", metavar="NAME", help="The program's co
 version = click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier one.")
 
 
-@click.group("programs", cls=Listing)
+@click.group("programs", cls=options.ListByDefault)
 def command() -> None:
     """List, show, save, export, import and delete saved programs."""
 

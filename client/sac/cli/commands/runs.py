@@ -5,13 +5,12 @@ import click
 
 from sac import terminal
 from sac.cli import options, run_report
-from sac.cli.groups import Listing
 from sac.transports.port import segment
 
 run_id = click.argument("run_id", metavar="RUN")
 
 
-@click.group("runs", cls=Listing)
+@click.group("runs", cls=options.ListByDefault)
 def command() -> None:
     """List, show, cancel, resume and delete runs."""
 

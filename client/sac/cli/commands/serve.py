@@ -18,7 +18,7 @@ def command(port: int, as_json: bool) -> None:
     """Serve the HTTP API and the console on loopback, with no AWS."""
     from sac_api.http.server import HOST, make_server
     from sac_api.keys import new_secret
-    from sac_api.runs.concurrency import Seats
+    from sac_api.runs.concurrency import RunLimiter
 
     # A shell that is set up to call this server has SAC_API_URL too.
     environ = {name: value for name, value in os.environ.items() if name != "SAC_API_URL"}
@@ -26,7 +26,7 @@ def command(port: int, as_json: bool) -> None:
     key = given or new_secret()
     with Client(environ=environ) as client:
         assert client.services
-        services = replace(client.services, seats=Seats(limits.SERVE_RUNS), operator_key=key)
+        services = replace(client.services, limiter=RunLimiter(limits.SERVE_RUNS), operator_key=key)
         server = make_server(services, port)
         url = f"http://{HOST}:{server.server_port}"
         if as_json:

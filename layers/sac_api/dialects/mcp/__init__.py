@@ -8,14 +8,14 @@ from typing import Any
 import msgspec
 
 from sac_api import app
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call, route
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall, route
 from sac_sdk.errors import error_named
 
 
 # Any key may connect. Each tool calls a route, which refuses in words that the model can read.
 @route("POST", "/mcp", "any", documented=False)
-def mcp(call: Call) -> Reply:
+def mcp(call: ApiCall) -> HttpReply:
     from sac_api.dialects.mcp import server, sessions
 
     with sessions.workspace(call, partial(_call_route, call)) as workspace:
@@ -25,7 +25,7 @@ def mcp(call: Call) -> Reply:
 
 
 def _call_route(
-    call: Call, method: str, path: str, body: object = None, *, query: Mapping[str, object] = {}
+    call: ApiCall, method: str, path: str, body: object = None, *, query: Mapping[str, object] = {}
 ) -> Any:
     request = dataclasses.replace(
         call.request,

@@ -11,7 +11,7 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from sac_api.dialects.mcp.sessions import SESSION
 from sac_api.dialects.mcp.tools import INSTRUCTIONS, TOOLS, Workspace
-from sac_api.http.messages import JSON, HttpRequest, Reply
+from sac_api.http.messages import JSON, HttpReply, HttpRequest
 from sac_api.http.openapi import VERSION
 from sac_api.limits import BODY_BYTES
 from sac_sdk.errors import SacError
@@ -29,7 +29,7 @@ def serve_stdio(workspace: Workspace) -> None:
     anyio.run(serve)
 
 
-def answer(workspace: Workspace, request: HttpRequest) -> Reply:
+def answer(workspace: Workspace, request: HttpRequest) -> HttpReply:
     # A manager can be started only once, and Lambda keeps no event loop between requests.
     manager = StreamableHTTPSessionManager(
         _server(workspace), json_response=True, stateless=True, max_request_body_size=BODY_BYTES
@@ -40,11 +40,13 @@ def answer(workspace: Workspace, request: HttpRequest) -> Reply:
         if name in ("accept", "content-type") or (name.startswith("mcp-") and name != SESSION)
     }
 
-    async def exchange() -> Reply:
+    async def exchange() -> HttpReply:
         asked = httpx2.Request("POST", "http://mcp/", headers=headers, content=request.body)
         async with manager.run():
             got = await httpx2.ASGITransport(manager.handle_request).handle_async_request(asked)
-            return Reply(await got.aread(), got.status_code, got.headers.get("content-type", JSON))
+            return HttpReply(
+                await got.aread(), got.status_code, got.headers.get("content-type", JSON)
+            )
 
     return anyio.run(exchange)
 

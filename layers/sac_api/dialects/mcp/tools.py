@@ -10,7 +10,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Meta, Struct
 
-from sac_api.dialects import limits, naming
+from sac_api.dialects import collection_names, limits
 from sac_api.limits import PAGE_ROWS, WAIT_SECONDS
 from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.prompt.guide import guide
@@ -62,13 +62,13 @@ class Workspace:
 
     def start(self, work: Json, collection: str, previous: str) -> Json:
         if not (collection or previous):
-            collection = self.collection or naming.implied(self.names())
+            collection = self.collection or collection_names.implied(self.names())
         place = {"collection": collection or None, "previous": previous or None}
         run: Json = self.routes("POST", "/v1/runs", work | place)
         return run
 
 
-class Tool(Struct, kw_only=True, forbid_unknown_fields=True):
+class McpTool(Struct, kw_only=True, forbid_unknown_fields=True):
     """Its fields are the arguments, and its docstring is what the model reads."""
 
     @classmethod
@@ -79,7 +79,7 @@ class Tool(Struct, kw_only=True, forbid_unknown_fields=True):
         raise NotImplementedError
 
 
-class Describe(Tool, kw_only=True):
+class Describe(McpTool, kw_only=True):
     """Call this first. It lists the user's collections of documents, describes one (size, sites,
     dates, fields), and gives the guide to writing programs for `run`."""
 
@@ -91,12 +91,12 @@ class Describe(Tool, kw_only=True):
         name = self.collection or workspace.collection
         if not name and names[1:] and "default" not in names:
             return f"{listing} Call describe with one of them."
-        name = name or naming.implied(names)
+        name = name or collection_names.implied(names)
         card = workspace.routes("GET", f"/v1/collections/{quote(name, safe='')}")["card"]
         return f'{listing} For this one, pass collection="{name}".\n\n{card}\n\n{guide()}'
 
 
-class RunProgram(Tool, kw_only=True):
+class RunProgram(McpTool, kw_only=True):
     """Run Python that searches the user's documents. Variables last between calls; each call has
     its own rows. extract and delegate need a model on the server."""
 
@@ -124,7 +124,7 @@ class RunProgram(Tool, kw_only=True):
     def _last(self, workspace: Workspace) -> str:
         if last := workspace.latest.get(self.collection or workspace.collection, ""):
             try:
-                running = _awaited(workspace, last)["status"] == "running"
+                running = _wait_for(workspace, last)["status"] == "running"
             except NotFound:
                 raise NotFound("The earlier variables have expired. Pass fresh=true.") from None
             if running:
@@ -134,7 +134,7 @@ class RunProgram(Tool, kw_only=True):
         return last
 
 
-class Rows(Tool, kw_only=True):
+class Rows(McpTool, kw_only=True):
     """Page through the rows that a run emitted. If it is still running, this waits a while for
     it, and gives its output or answer too."""
 
@@ -143,7 +143,7 @@ class Rows(Tool, kw_only=True):
     limit: Annotated[int, Meta(ge=1, le=PAGE_ROWS)] = 100
 
     def __call__(self, workspace: Workspace) -> Json:
-        run = _awaited(workspace, self.run)
+        run = _wait_for(workspace, self.run)
         if run["status"] == "running":
             return _summary(run)
         query = {"limit": self.limit, "cursor": self.cursor or 0}
@@ -152,7 +152,7 @@ class Rows(Tool, kw_only=True):
         return about | _page(run, rows, int(self.cursor or 0))
 
 
-class Ask(Tool, kw_only=True):
+class Ask(McpTool, kw_only=True):
     """Have the server's own model write the programs, and answer with citations and rows. It
     needs a model on the server, and spends its tokens; `run` does neither."""
 
@@ -165,10 +165,15 @@ class Ask(Tool, kw_only=True):
         return _first_page(workspace.start(work, self.collection, self.previous))
 
 
-TOOLS: dict[str, type[Tool]] = {"describe": Describe, "run": RunProgram, "rows": Rows, "ask": Ask}
+TOOLS: dict[str, type[McpTool]] = {
+    "describe": Describe,
+    "run": RunProgram,
+    "rows": Rows,
+    "ask": Ask,
+}
 
 
-def _awaited(workspace: Workspace, run_id: str) -> Json:
+def _wait_for(workspace: Workspace, run_id: str) -> Json:
     run: Json = workspace.routes("GET", f"/v1/runs/{quote(run_id)}", query={"wait": WAIT_SECONDS})
     return run
 

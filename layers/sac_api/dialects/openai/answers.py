@@ -4,7 +4,7 @@ from typing import Any
 
 from sac_agent.run import Run
 from sac_agent.runs import citations
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_api.runs import views
 
 
@@ -24,7 +24,7 @@ def cited(run: Run) -> list[dict[str, Any]]:
     ]
 
 
-def rows(call: Call, run: Run) -> dict[str, Any]:
+def rows(call: ApiCall, run: Run) -> dict[str, Any]:
     """The fields that we add to a reply: the first page of rows, and the way to the rest."""
     shown = views.present(call, run)
     return {

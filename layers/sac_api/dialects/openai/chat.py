@@ -7,32 +7,32 @@ from msgspec import Meta, Struct, field
 
 from sac_agent.run import Run
 from sac_api.dialects import parameters, tokens
-from sac_api.dialects.openai import answers, asking, errors, markdown
-from sac_api.dialects.openai.messages import Message, prompt
+from sac_api.dialects.openai import answers, errors, markdown, runs
+from sac_api.dialects.openai.messages import ChatMessage, prompt
 from sac_api.dialects.parameters import HARMLESS, only
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call, route
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall, route
 from sac_sdk.errors import SacError
 
 Json = dict[str, Any]
 Tokens = Annotated[int, Meta(ge=1)]
 
-UNUSED = asking.UNUSED | {
+UNUSED = runs.UNUSED | {
     "metadata": HARMLESS,
     "prediction": HARMLESS,
     "n": only(1, reason="a run has one answer."),
     "stop": only(reason="the answer comes whole."),
     "logprobs": only(reason="there are no logprobs."),
     "top_logprobs": only(reason="there are no logprobs."),
-    "logit_bias": only(reason=asking.OPERATORS),
-    "reasoning_effort": only(reason=asking.OPERATORS),
+    "logit_bias": only(reason=runs.OPERATORS),
+    "reasoning_effort": only(reason=runs.OPERATORS),
     "verbosity": only("medium", reason="say how long the answer should be in a system message."),
     "modalities": only(["text"], reason="the answer is text."),
-    "response_format": only({"type": "text"}, reason=asking.NO_FORMAT),
-    "tools": only(reason=asking.NO_TOOLS),
-    "functions": only(reason=asking.NO_TOOLS),
-    "tool_choice": only("auto", "none", reason=asking.NO_TOOLS),
-    "function_call": only("auto", "none", reason=asking.NO_TOOLS),
+    "response_format": only({"type": "text"}, reason=runs.NO_FORMAT),
+    "tools": only(reason=runs.NO_TOOLS),
+    "functions": only(reason=runs.NO_TOOLS),
+    "tool_choice": only("auto", "none", reason=runs.NO_TOOLS),
+    "function_call": only("auto", "none", reason=runs.NO_TOOLS),
 }
 
 
@@ -40,8 +40,8 @@ class StreamOptions(Struct):
     include_usage: bool | None = None
 
 
-class ChatRequest(asking.Asking, kw_only=True):
-    messages: list[Message]
+class ChatRequest(runs.QuestionRequest, kw_only=True):
+    messages: list[ChatMessage]
     max_tokens: Tokens | None = None
     max_completion_tokens: Tokens | None = None
     stream_options: StreamOptions = field(default_factory=StreamOptions)
@@ -49,46 +49,48 @@ class ChatRequest(asking.Asking, kw_only=True):
 
 @route("POST", "/v1/chat/completions", "read", documented=False)
 @errors.explained
-def create_chat_completion(call: Call) -> Reply:
+def create_chat_completion(call: ApiCall) -> HttpReply:
     body = parameters.read(call, ChatRequest, UNUSED)
-    run = asking.start(call, body, prompt(body.messages, "messages"))
+    run = runs.start(call, body, prompt(body.messages, "messages"))
     if body.stream:
-        return Reply(_stream(call, run, body), content_type=asking.EVENTS)
+        return HttpReply(_stream(call, run, body), content_type=runs.EVENTS)
     rows = answers.rows(call, run)
     message, reason = _message(run, rows, body)
     choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
-    return Reply.json(_head(run, "chat.completion") | {"choices": [choice], **_usage(run), **rows})
+    return HttpReply.json(
+        _head(run, "chat.completion") | {"choices": [choice], **_usage(run), **rows}
+    )
 
 
-def _stream(call: Call, run: Run, body: ChatRequest) -> Iterator[bytes]:
+def _stream(call: ApiCall, run: Run, body: ChatRequest) -> Iterator[bytes]:
     head = _head(run, "chat.completion.chunk")
 
     def chunk(delta: Json, reason: str | None = None, **more: object) -> bytes:
         choice = {"index": 0, "delta": delta, "finish_reason": reason}
-        return asking.event(head | {"choices": [choice]} | more)
+        return runs.event(head | {"choices": [choice]} | more)
 
     yield chunk({"role": "assistant", "content": ""})
     sent, state = 0, run
     try:
-        for look, state in enumerate(asking.follow(call, run), 1):
+        for poll, state in enumerate(runs.follow(call, run), 1):
             # Front ends show `reasoning_content` as the model's thinking, apart from the answer.
             for block in markdown.workings(state.steps)[sent:]:
                 yield chunk({"reasoning_content": block})
                 sent += 1
-            if look % asking.QUIET_LOOKS == 0:
-                yield asking.KEEP_ALIVE
+            if poll % runs.POLLS_PER_KEEP_ALIVE == 0:
+                yield runs.KEEP_ALIVE
         if state.status == "failed":
-            raise asking.failure(state)
+            raise runs.failure(state)
         rows = answers.rows(call, state)
     except SacError as error:
-        yield asking.event({"error": errors.problem(error)})
+        yield runs.event({"error": errors.problem(error)})
         return
     message, reason = _message(state, rows, body)
     yield chunk(message)
     # Front ends read a stream by lines of limited length, so the rows themselves stay out.
     yield chunk({}, reason, row_count=rows["row_count"], rows_url=rows["rows_url"])
     if body.stream_options.include_usage:
-        yield asking.event(head | {"choices": [], **_usage(state)})
+        yield runs.event(head | {"choices": [], **_usage(state)})
     yield b"data: [DONE]\n\n"
 
 

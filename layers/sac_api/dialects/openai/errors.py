@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
-from sac_api.dialects.parameters import Refused
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call
+from sac_api.dialects.parameters import UnsupportedParameter
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall
 from sac_sdk.errors import SacError
 
 P = ParamSpec("P")
@@ -38,23 +38,23 @@ def problem(error: SacError) -> dict[str, Any]:
         "message": str(error),
         "type": "server_error" if error.status >= 500 else "invalid_request_error",
         "code": error.code,
-        "param": error.parameter if isinstance(error, Refused) else None,
+        "param": error.parameter if isinstance(error, UnsupportedParameter) else None,
         **({"run_id": error.run_id} if isinstance(error, AfterStart) else {}),
     }
 
 
 def explained(
-    handler: Callable[Concatenate[Call, P], Reply],
-) -> Callable[Concatenate[Call, P], Reply]:
+    handler: Callable[Concatenate[ApiCall, P], HttpReply],
+) -> Callable[Concatenate[ApiCall, P], HttpReply]:
     @wraps(handler)
-    def handle(call: Call, /, *args: P.args, **kwargs: P.kwargs) -> Reply:
+    def handle(call: ApiCall, /, *args: P.args, **kwargs: P.kwargs) -> HttpReply:
         try:
             return handler(call, *args, **kwargs)
         except SacError as error:
-            headers = Reply.error(error).headers
+            headers = HttpReply.error(error).headers
             # After a failure of ours, even a run whose start was not confirmed may be at work.
             if error.status >= 500 and call.request.method == "POST":
                 headers["x-should-retry"] = "false"
-            return Reply.json({"error": problem(error)}, error.status, headers)
+            return HttpReply.json({"error": problem(error)}, error.status, headers)
 
     return handle

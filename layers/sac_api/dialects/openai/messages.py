@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from sac_api.dialects import limits
-from sac_api.dialects.parameters import Refused
+from sac_api.dialects.parameters import UnsupportedParameter
 from sac_sdk.errors import Invalid
 from sac_sdk.text import shorten
 
@@ -20,18 +20,18 @@ class Part(Struct):
     text: str = ""
 
 
-class Message(Struct):
+class ChatMessage(Struct):
     type: str = "message"
     role: str = ""
     content: str | list[Part] | None = None
 
 
-class Prompt(NamedTuple):
+class ChatPrompt(NamedTuple):
     question: str
     instructions: str | None
 
 
-def prompt(messages: list[Message], parameter: str, instructions: str = "") -> Prompt:
+def prompt(messages: list[ChatMessage], parameter: str, instructions: str = "") -> ChatPrompt:
     system = [instructions]
     turns: list[tuple[str, str]] = []
     for place, message in enumerate(messages):
@@ -47,20 +47,20 @@ def prompt(messages: list[Message], parameter: str, instructions: str = "") -> P
         asked.append(turns.pop()[1])
     if not asked:
         raise Invalid(f"`{parameter}` must end with a question from the user.")
-    return Prompt(_joined(asked[::-1]), _joined([*system, _history(turns)]) or None)
+    return ChatPrompt(_joined(asked[::-1]), _joined([*system, _history(turns)]) or None)
 
 
-def _text(message: Message, where: str) -> str:
+def _text(message: ChatMessage, where: str) -> str:
     if message.type != "message":
-        raise Refused(where, f'send messages, not "{message.type[:50]}".')
+        raise UnsupportedParameter(where, f'send messages, not "{message.type[:50]}".')
     if message.role not in ("system", "developer", "user", "assistant"):
-        raise Refused(f"{where}.role", "use system, developer, user or assistant.")
+        raise UnsupportedParameter(f"{where}.role", "use system, developer, user or assistant.")
     if not isinstance(message.content, list):
         return message.content or ""
     for place, part in enumerate(message.content):
         if part.type not in ("text", "input_text", "output_text", "refusal"):
             reason = f'send text, not "{part.type[:50]}". Add files with `sac ingest`.'
-            raise Refused(f"{where}.content[{place}]", reason)
+            raise UnsupportedParameter(f"{where}.content[{place}]", reason)
     return "\n".join(part.text for part in message.content if part.text)
 
 

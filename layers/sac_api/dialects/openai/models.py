@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from sac_api.dialects import naming
-from sac_api.http.routing import Call, route
+from sac_api.dialects import collection_names
+from sac_api.http.routing import ApiCall, route
 
 
 @route("GET", "/v1/models", "read", documented=False)
-def list_models(call: Call) -> dict[str, Any]:
-    return {"object": "list", "data": [_model(name) for name in naming.visible(call)]}
+def list_models(call: ApiCall) -> dict[str, Any]:
+    return {"object": "list", "data": [_model(name) for name in collection_names.visible(call)]}
 
 
 @route("GET", "/v1/models/{name}", "read", documented=False)
-def get_model(call: Call, name: str) -> dict[str, Any]:
+def get_model(call: ApiCall, name: str) -> dict[str, Any]:
     call.services.sandbox.query(call.caller.view(name), "exists", {})
     return _model(name)
 

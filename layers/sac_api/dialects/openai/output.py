@@ -5,16 +5,16 @@ from typing import Any
 
 from sac_agent.run import Run, Step
 from sac_api.dialects.openai import answers
-from sac_api.http.routing import Call
-from sac_api.programs.access import veiled
+from sac_api.http.routing import ApiCall
+from sac_api.programs.access import redacted
 from sac_sdk.text import lines
 
 Json = dict[str, Any]
 ECHO = "response"  # the label of what a response repeats from its request
 
 
-def response(call: Call, run: Run) -> Json:
-    run = veiled(call.caller, run)
+def response(call: ApiCall, run: Run) -> Json:
+    run = redacted(call.caller, run)
     output = [_program(run, number, step) for number, step in enumerate(run.steps)]
     reason = "max_output_tokens" if answers.out_of_tokens(run) else None
     failed, incomplete = run.status == "failed", run.status == "incomplete"
@@ -35,9 +35,9 @@ def response(call: Call, run: Run) -> Json:
     }
 
 
-def events(call: Call, run: Run) -> Iterator[Json]:
+def events(call: ApiCall, run: Run) -> Iterator[Json]:
     """All so far. As the run goes on they are only added to, so a stream can be taken up again."""
-    run = veiled(call.caller, run)
+    run = redacted(call.caller, run)
     yield {"type": "response.created", "response": _begun(run)}
     yield {"type": "response.in_progress", "response": _begun(run)}
     for number, step in enumerate(run.steps):

@@ -9,11 +9,11 @@ from msgspec import Meta, Struct, field
 
 from sac_agent.run import Run
 from sac_api.dialects import limits, parameters
-from sac_api.dialects.openai import asking, errors, messages, output
-from sac_api.dialects.openai.messages import Message
+from sac_api.dialects.openai import errors, messages, output, runs
+from sac_api.dialects.openai.messages import ChatMessage
 from sac_api.dialects.parameters import HARMLESS, Unused, only
-from sac_api.http.messages import Reply
-from sac_api.http.routing import Call, route
+from sac_api.http.messages import HttpReply
+from sac_api.http.routing import ApiCall, route
 from sac_api.runs import admission
 from sac_sdk.errors import SacError, TooLarge
 
@@ -33,17 +33,17 @@ def _only_these(*settings: tuple[str, object], reason: str) -> Unused:
     return Unused(is_harmless, reason)
 
 
-UNUSED = asking.UNUSED | {
+UNUSED = runs.UNUSED | {
     "stream_options": HARMLESS,
     "truncation": HARMLESS,
     "include": Unused(lambda value: "logprobs" not in str(value), "there are no logprobs."),
     "top_logprobs": only(reason="there are no logprobs."),
-    "tools": Unused(_are_interpreters, asking.NO_TOOLS),
-    "tool_choice": only("auto", reason=asking.NO_TOOLS),
+    "tools": Unused(_are_interpreters, runs.NO_TOOLS),
+    "tool_choice": only("auto", reason=runs.NO_TOOLS),
     "text": _only_these(
-        ("format", {"type": "text"}), ("verbosity", "medium"), reason=asking.NO_FORMAT
+        ("format", {"type": "text"}), ("verbosity", "medium"), reason=runs.NO_FORMAT
     ),
-    "reasoning": _only_these(("summary", "auto"), reason=asking.OPERATORS),
+    "reasoning": _only_these(("summary", "auto"), reason=runs.OPERATORS),
     "conversation": only(reason="follow up with `previous_response_id`."),
     "max_output_tokens": only(
         reason='a run has one budget for all its tokens: extra_body={"budget": {"max_tokens": N}}.'
@@ -51,8 +51,8 @@ UNUSED = asking.UNUSED | {
 }
 
 
-class ResponseRequest(asking.Asking, kw_only=True):
-    input: str | list[Message]
+class ResponseRequest(runs.QuestionRequest, kw_only=True):
+    input: str | list[ChatMessage]
     instructions: str | None = None
     previous_response_id: str | None = None
     background: bool = False
@@ -67,14 +67,18 @@ class RetrieveQuery(Struct):
 
 @route("POST", "/v1/responses", "read", documented=False)
 @errors.explained
-def create_response(call: Call) -> Reply:
+def create_response(call: ApiCall) -> HttpReply:
     body = parameters.read(call, ResponseRequest, UNUSED)
     if len(msgspec.json.encode(body.metadata)) > limits.METADATA_BYTES:
         raise TooLarge(f"`metadata` is over {limits.METADATA_BYTES:,} bytes. Keep ids in it.")
     body.budget.max_steps = body.max_tool_calls or body.budget.max_steps
-    said = [Message(role="user", content=body.input)] if isinstance(body.input, str) else body.input
+    said = (
+        [ChatMessage(role="user", content=body.input)]
+        if isinstance(body.input, str)
+        else body.input
+    )
     echoed = ("instructions", "background", "max_tool_calls", "metadata")
-    run = asking.start(
+    run = runs.start(
         call,
         body,
         messages.prompt(said, "input", body.instructions or ""),
@@ -87,33 +91,33 @@ def create_response(call: Call) -> Reply:
 
 @route("GET", "/v1/responses/{run_id}", "any", documented=False)
 @errors.explained
-def get_response(call: Call, run_id: str, query: RetrieveQuery) -> Reply:
-    return _reply(call, admission.opened(call, run_id), query)
+def get_response(call: ApiCall, run_id: str, query: RetrieveQuery) -> HttpReply:
+    return _reply(call, admission.visible_run(call, run_id), query)
 
 
 @route("POST", "/v1/responses/{run_id}/cancel", "any", documented=False)
 @errors.explained
-def cancel_response(call: Call, run_id: str) -> Reply:
-    run = call.services.engine.cancel(admission.opened(call, run_id).id)
-    return Reply.json(output.response(call, run))
+def cancel_response(call: ApiCall, run_id: str) -> HttpReply:
+    run = call.services.engine.cancel(admission.visible_run(call, run_id).id)
+    return HttpReply.json(output.response(call, run))
 
 
-def _reply(call: Call, run: Run, asked: RetrieveQuery) -> Reply:
+def _reply(call: ApiCall, run: Run, asked: RetrieveQuery) -> HttpReply:
     if asked.stream:
-        return Reply(_stream(call, run, asked.starting_after + 1), content_type=asking.EVENTS)
-    return Reply.json(output.response(call, run))
+        return HttpReply(_stream(call, run, asked.starting_after + 1), content_type=runs.EVENTS)
+    return HttpReply.json(output.response(call, run))
 
 
-def _stream(call: Call, run: Run, sent: int) -> Iterator[bytes]:
+def _stream(call: ApiCall, run: Run, sent: int) -> Iterator[bytes]:
     try:
-        for look, state in enumerate(asking.follow(call, run), 1):
+        for poll, state in enumerate(runs.follow(call, run), 1):
             for event in islice(output.events(call, state), sent, None):
-                yield asking.event(event | {"sequence_number": sent}, event["type"])
+                yield runs.event(event | {"sequence_number": sent}, event["type"])
                 sent += 1
-            if look % asking.QUIET_LOOKS == 0:
-                yield asking.KEEP_ALIVE
+            if poll % runs.POLLS_PER_KEEP_ALIVE == 0:
+                yield runs.KEEP_ALIVE
     except SacError as error:
         # The API's own event has these fields side by side. Its clients raise only on `error`.
         problem = errors.problem(error)
         last = problem | {"type": "error", "error": problem, "sequence_number": sent}
-        yield asking.event(last, "error")
+        yield runs.event(last, "error")

@@ -6,15 +6,15 @@ from sac_agent.programs import baselines
 from sac_agent.programs.parameters import declared
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Request
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_api.programs import access
 from sac_sdk.errors import Invalid
 
 FROM = "This program answered an earlier question on these documents. Reuse what fits:\n"
 
 
-def saved(
-    call: Call,
+def for_saved_program(
+    call: ApiCall,
     request: Request,
     collection: str | None,
     version: int | None = None,
@@ -50,14 +50,14 @@ def saved(
     )
 
 
-def from_file(request: Request) -> Request:
+def for_code(request: Request) -> Request:
     """A follow-up's `params` are for the functions of earlier steps too, so they go unchecked."""
     if request.previous:
         return request
     return replace(request, params=declared(request.code or "").given(request.params))
 
 
-def asked_from(call: Call, request: Request, name: str, collection: str | None) -> Request:
+def for_question(call: ApiCall, request: Request, name: str, collection: str | None) -> Request:
     program = access.find(call, name, collection, elsewhere=True)
     access.require_source(call.caller, program)
     return replace(

@@ -1,11 +1,11 @@
-"""Which collection a client means, when it has no word for one."""
+"""Lists a caller's collections, and picks one for a request that names none."""
 
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_sdk.errors import NotFound
 from sac_sdk.filters import View
 
 
-def visible(call: Call) -> list[str]:
+def visible(call: ApiCall) -> list[str]:
     return sorted(filter(call.caller.sees, call.services.sandbox.query(View(""), "names", {})))
 
 

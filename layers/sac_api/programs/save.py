@@ -16,8 +16,8 @@ from sac_agent.programs.parameters import declared
 from sac_agent.programs.store import How, Program, Shelf, checked
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Request, Run
-from sac_api.http.routing import Call
-from sac_api.programs import access, showing
+from sac_api.http.routing import ApiCall
+from sac_api.programs import access, descriptions
 from sac_api.programs.schemas import Saved
 from sac_api.runs import admission
 from sac_sandbox.source.prepare import History, calls_the_model, prepare
@@ -29,7 +29,7 @@ ENDINGS = ("before", "until")
 ENDS = "It has {0}={1}, so it will find nothing later unless you pass --param {0}=DATE."
 
 
-def import_code(call: Call, name: str, code: str, collection: str | None) -> Saved:
+def import_code(call: ApiCall, name: str, code: str, collection: str | None) -> Saved:
     if collection is None:
         places = {program.view.collection for program in access.named(call, name)}
         collection = places.pop() if len(places) == 1 else call.caller.home
@@ -39,26 +39,26 @@ def import_code(call: Call, name: str, code: str, collection: str | None) -> Sav
     return _add(call, program, code, "imported", None)
 
 
-def save_run(call: Call, name: str, run_id: str, replay_id: str | None) -> Saved:
-    saving = _Saving(call, name, _chain(call, run_id))
-    replay = admission.opened(call, replay_id) if replay_id else saving.replay(0)
+def save_run(call: ApiCall, name: str, run_id: str, replay_id: str | None) -> Saved:
+    pending = _PendingSave(call, name, _chain(call, run_id))
+    replay = admission.visible_run(call, replay_id) if replay_id else pending.replay(0)
     while replay.status != "running":
-        tried = saving.draft_of(replay)
-        objection = saving.objection(replay)
+        tried = pending.draft_of(replay)
+        objection = pending.objection(replay)
         if objection is None:
-            return saving.finish(replay)
-        if tried + 1 == len(saving.drafts) or replay.status == "cancelled":
+            return pending.finish(replay)
+        if tried + 1 == len(pending.drafts) or replay.status == "cancelled":
             raise Conflict(f"Not saved. {objection}")
-        replay = saving.replay(tried + 1)
+        replay = pending.replay(tried + 1)
     return Saved(replay=replay.id)
 
 
-class _Saving:
-    def __init__(self, call: Call, name: str, runs: list[Run]) -> None:
+class _PendingSave:
+    def __init__(self, call: ApiCall, name: str, runs: list[Run]) -> None:
         self._call, self._engine, self._run = call, call.services.engine, runs[-1]
         self._program = _place(call, name, self._run.request.view.collection)
         repaired = runs[0].request.labels.get(repair.LABEL)
-        self._drifted = admission.opened(call, repaired) if repaired else None
+        self._drifted = admission.visible_run(call, repaired) if repaired else None
         if self._drifted:
             question = question_of(self._drifted.request.code or "")
             self.drafts = drafts(runs, question, {}, lift=False)
@@ -134,9 +134,9 @@ class _Saving:
         return max(counts.added, counts.removed) + (0 if varies else counts.changed)
 
 
-def _chain(call: Call, run_id: str) -> list[Run]:
+def _chain(call: ApiCall, run_id: str) -> list[Run]:
     """The run, after those that it follows up."""
-    runs = [admission.opened(call, run_id)]
+    runs = [admission.visible_run(call, run_id)]
     if runs[0].status != "completed":
         raise Conflict(
             f"Not saved. Run {run_id} is {runs[0].status}, and only whole runs are saved."
@@ -144,13 +144,13 @@ def _chain(call: Call, run_id: str) -> list[Run]:
     while previous := runs[0].request.previous:
         if len(runs) == limits.SAVED_RUNS:
             raise TooLarge(f"That run follows over {limits.SAVED_RUNS} others. Ask it afresh.")
-        runs.insert(0, admission.opened(call, previous))
+        runs.insert(0, admission.visible_run(call, previous))
     for run in runs:
-        access.require_unveiled(call.caller, run)
+        access.require_run_source(call.caller, run)
     return runs
 
 
-def _place(call: Call, name: str, collection: str) -> Program:
+def _place(call: ApiCall, name: str, collection: str) -> Program:
     """Where the caller's program of this name goes, unless a wider one has the name."""
     view = call.caller.view(collection)
     taken = [each for each in access.named(call, name) if each.view.collection == collection]
@@ -159,9 +159,9 @@ def _place(call: Call, name: str, collection: str) -> Program:
     return Program(name=checked(name), view=view)
 
 
-def _add(call: Call, place: Program, code: str, how: How, run: str | None) -> Saved:
+def _add(call: ApiCall, place: Program, code: str, how: How, run: str | None) -> Saved:
     program, is_new = Shelf(call.services.store).add(place.name, place.view, code, how, run)
-    saved = Saved(program=showing.whole(call.caller, program))
+    saved = Saved(program=descriptions.detail(call.caller, program))
     if calls_the_model(code):
         saved.notes.append(COSTS)
     defaults = declared(code).defaults

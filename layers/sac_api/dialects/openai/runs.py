@@ -12,18 +12,18 @@ from msgspec import Struct, field
 from sac_agent.run import Budget, Request, Run
 from sac_api.dialects import limits
 from sac_api.dialects.openai.errors import AfterStart, StillRunning
-from sac_api.dialects.openai.messages import Prompt
+from sac_api.dialects.openai.messages import ChatPrompt
 from sac_api.dialects.parameters import HARMLESS
-from sac_api.http.routing import Call
+from sac_api.http.routing import ApiCall
 from sac_api.runs import admission
 from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import Filters
 
 EVENTS = "text/event-stream"
 KEEP_ALIVE = b": working\n\n"
-LOOK_SECONDS = 0.25
-QUIET_LOOKS = 20  # between two signs of life in a stream
-PATIENCE = 0.8  # the share of a client's own time-out within which it is answered
+POLL_SECONDS = 0.25
+POLLS_PER_KEEP_ALIVE = 20
+TIMEOUT_SHARE = 0.8  # the share of a client's own time-out within which it is answered
 
 OPERATORS = "the operator sets up the model."
 NO_TOOLS = "the model searches the collection with programs, and calls no tool of yours."
@@ -39,7 +39,7 @@ BOOKKEEPING = (
 UNUSED = dict.fromkeys([*SAMPLING.split(), *BOOKKEEPING.split()], HARMLESS)
 
 
-class Asking(Struct, kw_only=True):
+class QuestionRequest(Struct, kw_only=True):
     """`scope` and `budget` are those of `POST /v1/runs`."""
 
     model: str | None = None
@@ -49,9 +49,9 @@ class Asking(Struct, kw_only=True):
 
 
 def start(
-    call: Call,
-    body: Asking,
-    prompt: Prompt,
+    call: ApiCall,
+    body: QuestionRequest,
+    prompt: ChatPrompt,
     *,
     previous: str | None = None,
     background: bool = False,
@@ -60,10 +60,12 @@ def start(
     """The run. It has ended, unless it is in the background or a live stream will follow it."""
     call = dataclasses.replace(call, caller=call.caller.narrowed(body.scope))
     home = (
-        admission.opened(call, previous).request.view.collection if previous else call.caller.home
+        admission.visible_run(call, previous).request.view.collection
+        if previous
+        else call.caller.home
     )
     gateway = call.request.ends is not None
-    hurried = _hurried(call)
+    timed = _with_client_deadline(call)
     try:
         request = Request(
             view=call.caller.view(body.model or home),
@@ -75,26 +77,26 @@ def start(
         )
         # Behind a gateway the request works on the run itself. Elsewhere a thread does.
         run = admission.admit(
-            hurried if gateway else call, request, background=background or not gateway
+            timed if gateway else call, request, background=background or not gateway
         )
     except NotFound as error:
         raise NotFound(f"{error} `model` names a collection; models.list() has them.") from None
     if background or (body.stream and not gateway):
         return run
-    *_, run = follow(hurried, run, limits.BLOCKING_SECONDS)
+    *_, run = follow(timed, run, limits.BLOCKING_SECONDS)
     if run.status == "failed" and not body.stream:
         raise failure(run)
     return run
 
 
-def follow(call: Call, run: Run, look: float = LOOK_SECONDS) -> Iterator[Run]:
-    """The run as it is, then after each `look` seconds, and at its end."""
+def follow(call: ApiCall, run: Run, interval: float = POLL_SECONDS) -> Iterator[Run]:
+    """The run as it is, then after each `interval` seconds, and at its end."""
     yield run
     while run.status == "running":
         if not call.seconds_left():
             raise StillRunning(run.id)
         try:
-            run = admission.awaited(call, run, look)
+            run = admission.wait_for(call, run, interval)
         except SacError as error:
             raise StillRunning(run.id, f"could not be read. {error}") from None
         yield run
@@ -109,12 +111,12 @@ def event(data: object, name: str = "") -> bytes:
     return b"%sdata: %s\n\n" % (head.encode(), msgspec.json.encode(data))
 
 
-def _hurried(call: Call) -> Call:
+def _with_client_deadline(call: ApiCall) -> ApiCall:
     """The call, to be answered before its client gives up and sends it again."""
     seconds = min(call.seconds_left(), limits.BLOCKING_SECONDS)
     for header in ("x-stainless-read-timeout", "x-stainless-timeout"):
         with suppress(ValueError):
             if (timeout := float(call.request.headers.get(header, ""))) > 0:
-                seconds = min(seconds, timeout * PATIENCE)
+                seconds = min(seconds, timeout * TIMEOUT_SHARE)
     request = dataclasses.replace(call.request, ends=time.monotonic() + seconds)
     return dataclasses.replace(call, request=request)

@@ -13,7 +13,7 @@ from sac_agent.models import ModelSettings, model_from
 from sac_agent.run import Run
 from sac_agent.runs.budget import Ceilings
 from sac_agent.stores.s3 import S3Store
-from sac_api.runs.end_hooks import CLOSERS
+from sac_api.runs.end_hooks import END_HOOKS
 
 KEY_SECONDS = 300  # a new key in the secret is in use after this long
 NO_KEY = "none"  # the guided deploy takes no empty answer for a hidden parameter
@@ -38,7 +38,7 @@ def _engine(model_key: str) -> Engine:
         model=model_from(settings),
         host=machine,
         ceilings=Ceilings.from_environment(os.environ),
-        end_hooks=[*CLOSERS, _measure],
+        end_hooks=[*END_HOOKS, _measure],
     )
 
 

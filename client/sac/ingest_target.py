@@ -1,8 +1,17 @@
 """The collection that an ingest writes to: in this process, or by upload."""
 
 import time
-from typing import TYPE_CHECKING
+from functools import partial
 
+from tenacity import (
+    Retrying,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_chain,
+    wait_fixed,
+)
+
+from sac.connection import Connection
 from sac.transports.port import segment
 from sac_api import limits as api_limits
 from sac_api.http.messages import HttpRequest
@@ -14,16 +23,13 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import SacError, TooLarge, Unavailable
 from sac_sdk.index.port import CollectionInfo, Written
 
-if TYPE_CHECKING:
-    from sac.client import Client
-
 TRANSFER_SECONDS = 120  # of silence
 TRANSFER_PAUSES = (0.5, 2.0)
 LONGEST_POLL_SECONDS = 2.0
 
 
-class ClientTarget:
-    def __init__(self, client: "Client", collection: str) -> None:
+class CollectionTarget:
+    def __init__(self, client: Connection, collection: str) -> None:
         self._client, self._api, self._collection = client, client.api, collection
         self._path = f"/v1/collections/{segment(collection)}"
 
@@ -52,10 +58,10 @@ class ClientTarget:
         )
         path = f"{self._path}/uploads/{upload.id}"
         if upload.destination:
-            _transfer(upload.destination, data)
+            _upload_to_s3(upload.destination, data)
         else:
             self._send_in_parts(path, data)
-        return self._await(path)
+        return self._wait_for_indexing(path)
 
     def embed(self, source: str) -> None:
         """Give vectors to all that the collection holds, and so to all that it will."""
@@ -64,7 +70,9 @@ class ClientTarget:
 
             model = pack(source)
             offer = {"sha256": model.digest}
-            _transfer(self._api.call("POST", "/v1/embedders", offer, kind=Destination), model.data)
+            _upload_to_s3(
+                self._api.call("POST", "/v1/embedders", offer, kind=Destination), model.data
+            )
             source = model.name
         self.put([], source)
 
@@ -80,7 +88,7 @@ class ClientTarget:
             if reply.status != 200:
                 raise Unavailable(f"The server answered {reply.status} to an upload. Try again.")
 
-    def _await(self, path: str) -> Written:
+    def _wait_for_indexing(self, path: str) -> Written:
         started = time.monotonic()
         while (waited := time.monotonic() - started) < 2 * limits.INDEXING_SECONDS:
             time.sleep(min(LONGEST_POLL_SECONDS, 0.02 + waited / 5))
@@ -92,22 +100,23 @@ class ClientTarget:
         raise Unavailable("The stack has not taken up the upload. See the ingest function's logs.")
 
 
-def _transfer(destination: Destination, data: bytes) -> None:
+def _upload_to_s3(destination: Destination, data: bytes) -> None:
     import httpx2
 
     if not destination.url:
         return
-    for pause in (*TRANSFER_PAUSES, 0):
-        try:
-            reply = httpx2.put(
-                destination.url, content=data, headers=destination.headers, timeout=TRANSFER_SECONDS
-            )
-        except httpx2.HTTPError as error:
-            # Not its text, which may hold the signed URL.
-            reason = type(error).__name__
-        else:
-            if reply.is_success:
-                return
-            reason = f"HTTP {reply.status_code}"
-        time.sleep(pause)
-    raise Unavailable(f"S3 did not take the upload ({reason}). Run this again to go on.")
+    retrying = Retrying(
+        retry=retry_if_exception_type(httpx2.HTTPError),
+        stop=stop_after_attempt(len(TRANSFER_PAUSES) + 1),
+        wait=wait_chain(*map(wait_fixed, TRANSFER_PAUSES)),
+        reraise=True,
+    )
+    put = partial(httpx2.put, destination.url, content=data, headers=destination.headers)
+    try:
+        retrying(lambda: put(timeout=TRANSFER_SECONDS).raise_for_status())
+    except httpx2.HTTPError as error:
+        reason = type(error).__name__  # not its text, which may hold the signed URL
+        if isinstance(error, httpx2.HTTPStatusError):
+            reason = f"HTTP {error.response.status_code}"
+        advice = f"S3 did not take the upload ({reason}). Run this again to go on."
+        raise Unavailable(advice) from None

@@ -27,7 +27,7 @@ def summary(caller: Caller, program: Program, number: int | None = None) -> sche
     )
 
 
-def whole(caller: Caller, program: Program, number: int | None = None) -> schemas.Program:
+def detail(caller: Caller, program: Program, number: int | None = None) -> schemas.Program:
     is_open = caller.covers(program.view)
     return schemas.Program(
         **msgspec.structs.asdict(summary(caller, program, number)),

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from sac.client import Client
-from sac.eval.judging import fingerprint, judge
 from sac.eval.results import FORMAT, Report, Result
+from sac.eval.scoring import fingerprint, judge
 from sac.eval.tasks import Task
 from sac_agent.run import Budget, StrategyName
 from sac_api.schemas import Run
