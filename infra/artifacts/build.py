@@ -14,14 +14,14 @@ from infra.bootstrap import TOOLS, uv
 
 ROOT = TOOLS.parent
 PYTHON = "3.13"
-HOLDS_RUNS = "functions/hosting.py layers/sac_api layers/sac_agent layers/sac_sandbox"
+HOLDS_RUNS = "functions/engine.py layers/sac_api layers/sac_agent layers/sac_sandbox"
 SOURCES = {
     "api": HOLDS_RUNS + " layers/sac_ingest",
     "agent": HOLDS_RUNS,
     "merge": HOLDS_RUNS,
     "authorizer": "layers/sac_api layers/sac_agent layers/sac_sandbox",
-    "sandbox": "functions/searching.py layers/sac_sandbox",
-    "indexer": "functions/searching.py layers/sac_ingest",
+    "sandbox": "functions/index.py layers/sac_sandbox",
+    "indexer": "functions/index.py layers/sac_ingest",
     "ingest": "layers/sac_ingest layers/sac_agent layers/sac_sandbox",
 }
 IN_EVERY_FUNCTION = "functions/__init__.py functions/logs.py sdk/sac_sdk"

@@ -104,6 +104,6 @@ def test_a_run_is_followed_through_throttled_polls(connect, monkeypatch):
         return poll(*arguments)
 
     monkeypatch.setattr(client, "_poll", throttled)
-    monkeypatch.setattr("sac.client.random.uniform", lambda *_: 0)
+    monkeypatch.setattr("sac.client.wait_random", lambda *_: lambda _: 0)
     body = {"code": "import time\ntime.sleep(0.2)", "background": True}
     assert client.submit(body).status == "completed"

@@ -1,8 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sac_api.dialects import perplexity, tokens
+from sac_api.dialects import perplexity
 from sac_api.dialects.openai import chat, responses
+from sac_sdk.text import clip_to_tokens
 
 MESSAGES = [{"role": "user", "content": "Herons?"}]
 ROUTES = {
@@ -38,6 +39,6 @@ def test_any_value_of_any_parameter_is_served_or_refused(serve_host, change, val
 
 @given(st.text(), st.integers(0, 20))
 def test_fitted_text_is_within_its_room_and_says_when_it_was_cut(text, most):
-    fitted = tokens.fit(text, most)
-    assert len(fitted.encode()) <= most * tokens.BYTES
+    fitted = clip_to_tokens(text, most)
+    assert len(fitted.encode()) <= most * 3
     assert fitted == text or not most or (fitted[-1] == "…" and text.startswith(fitted[:-1]))

@@ -4,7 +4,7 @@ import perplexity
 import pytest
 from perplexity.types import SearchCreateResponse
 
-from sac_api.dialects import limits, tokens
+from sac_api.dialects import limits
 from tests.fixtures.dialects import COLLECTION
 
 RED, BLUE = ([f"https://{team}.example/{n}" for n in (1, 2, 3)] for team in ("red", "blue"))
@@ -77,11 +77,11 @@ def test_token_limits_bound_the_snippets_and_keep_the_match(either_host):
         assert "kingfisher" in diary.snippet
         assert diary.snippet.endswith("…")
         sizes.append(len(diary.snippet.encode()))
-        assert sizes[-1] <= most * tokens.BYTES
+        assert sizes[-1] <= most * 3
     assert sizes[0] < sizes[1] < sizes[2]
     results = found(either_host, max_tokens=35)
     assert len(results) == 7
-    assert sum(len(result.snippet.encode()) for result in results) <= 35 * tokens.BYTES
+    assert sum(len(result.snippet.encode()) for result in results) <= 35 * 3
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NoReturn, cast
 
 from sac import terminal
-from sac.client import Watch
+from sac.programs import Watch
 from sac_agent.run import Step
 from sac_api.runs import export
 from sac_api.schemas import Run

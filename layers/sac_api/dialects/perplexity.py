@@ -9,13 +9,14 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from sac_api.dialects import collection_names, limits, parameters, tokens
+from sac_api.dialects import collection_names, limits, parameters
 from sac_api.dialects.parameters import UnsupportedParameter, only
 from sac_api.http.routing import ApiCall, route
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, View
 from sac_sdk.limits import RERANKED
+from sac_sdk.text import clip_to_tokens
 
 Query = Annotated[str, Meta(pattern=r"\S")]
 Queries = Annotated[list[Query], Meta(min_length=1, max_length=limits.SEARCH_QUERIES)]
@@ -153,5 +154,5 @@ def _results(call: ApiCall, view: View, query: str, hits: list[Record], room: in
 
 def _snippet(passages: list[str], short: str, room: int) -> str:
     """The best passages, or where not even one fits, the words around the match."""
-    fits = passages and tokens.fit(passages[0], room) == passages[0]
-    return tokens.fit(BETWEEN.join(passages) if fits else short, room)
+    fits = passages and clip_to_tokens(passages[0], room) == passages[0]
+    return clip_to_tokens(BETWEEN.join(passages) if fits else short, room)

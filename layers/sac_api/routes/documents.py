@@ -9,13 +9,13 @@ from sac_api import limits
 from sac_api.http import paging
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import DocumentPage, DocumentText
-from sac_ingest import limits
+from sac_ingest import limits as ingest_limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import NotFound
 from sac_sdk.host.evidence import locate
 from sac_sdk.index.port import CollectionInfo, Written
 
-Ids = Annotated[list[str], Meta(max_length=limits.IDS)]
+Ids = Annotated[list[str], Meta(max_length=ingest_limits.IDS)]
 
 
 class NewDocuments(Struct, forbid_unknown_fields=True):

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct, field
 
 from sac_agent.run import Run
-from sac_api.dialects import parameters, tokens
+from sac_api.dialects import parameters
 from sac_api.dialects.openai import answers, errors, markdown, runs
 from sac_api.dialects.openai.messages import ChatMessage, prompt
 from sac_api.dialects.parameters import HARMLESS, only
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
 from sac_sdk.errors import SacError
+from sac_sdk.text import clip_to_tokens
 
 Json = dict[str, Any]
 Tokens = Annotated[int, Meta(ge=1)]
@@ -98,7 +99,7 @@ def _message(run: Run, rows: Json, body: ChatRequest) -> tuple[Json, str]:
     table = markdown.table(rows["rows"], rows["row_count"], run.id)
     whole = "\n\n".join(filter(None, [answers.text(run), table]))
     most = body.max_completion_tokens or body.max_tokens
-    content = tokens.fit(whole, most) if most else whole
+    content = clip_to_tokens(whole, most) if most else whole
     annotations = [
         {"type": "url_citation", "url_citation": place}
         for place in answers.cited(run)
