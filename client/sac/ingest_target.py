@@ -64,7 +64,7 @@ class CollectionTarget:
         return self._wait_for_indexing(path)
 
     def embed(self, source: str) -> None:
-        """Give vectors to all that the collection holds, and so to all that it will."""
+        """Embed the collection's documents. Those added later get vectors too."""
         if self._client.hosted:
             from sac_sdk.semantic import pack
 

@@ -127,7 +127,7 @@ def collection_for(places: Iterable[Place]) -> str:
 
 
 def mirrored(client: Connection, collection: str) -> list[str]:
-    """The sources for which this machine named the collection, if it did."""
+    """The collection's sources if `collection_for` gave it its name, and otherwise none."""
     if not (path := _ledger_path(client, collection)).exists():
         return []
     with ledgers.opened(path, exclusive=False) as ledger:
@@ -189,7 +189,7 @@ def _embed(
 
 @contextmanager
 def _watching_vectors(target: CollectionTarget, summary: Summary, watch: Watch) -> Iterator[None]:
-    """Embedding what a collection holds is one long call, so its progress is seen from outside."""
+    """Report progress from a thread, since embedding a collection is one long call."""
     ended = threading.Event()
 
     def look() -> None:

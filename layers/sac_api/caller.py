@@ -75,7 +75,7 @@ OPERATOR = Caller(id="operator", admin=True)
 
 
 def checked_scope(scope: Filters) -> Filters:
-    """The scope in its one spelling, so that equal scopes compare equal."""
+    """The scope in canonical form, so that equal scopes compare equal."""
     if len(msgspec.json.encode(scope)) > limits.SCOPE_BYTES:
         raise TooLarge(
             f"A scope is at most {limits.SCOPE_BYTES:,} bytes of JSON. "

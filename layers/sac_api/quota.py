@@ -78,7 +78,7 @@ def reserve(engine: Engine, account: Account, run_id: str, wanted: int, least: i
 
 
 def release(store: Store, account: Account, hold: Hold) -> None:
-    """Give back the hold of a request that set no work going."""
+    """Give back the tokens held for a request that started no run."""
 
     def drop(ledger: _Ledger) -> None:
         ledger.holds = [each for each in ledger.holds if each != hold]

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -23,8 +24,9 @@ def test_the_schema_is_valid_needs_no_key_and_has_every_route(served):
 
 def test_the_manual_names_every_route():
     page = (Path(__file__).parents[2] / "docs/reference/api.md").read_text("utf-8")
-    for path in {each.path for each in routes() if each.documented}:
-        assert f"{path}`" in page or f"`/{path.rpartition('/')[2]}`" in page, path
+    rows = "".join(re.findall(r"^\| `[A-Z]+ /[^|]*", page, re.MULTILINE))
+    declared = {f"{each.method} {each.path}" for each in routes() if each.documented}
+    assert set(re.findall(r"`(.+?)`", rows)) == declared | {"GET /"}
 
 
 def test_schemathesis_finds_no_500_and_no_reply_off_the_schema(served, tmp_path):

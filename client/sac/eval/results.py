@@ -95,7 +95,7 @@ class Report(Struct, kw_only=True):
             raise Invalid(f"{path} is not a report of `sac eval`: {error}.") from None
 
     def write(self, path: Path) -> None:
-        """In one move, so that an interruption never leaves half a report."""
+        """Write atomically, so that an interruption never leaves half a report."""
         draft = path.with_name(f".{path.name}.{os.getpid()}")
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(self.with_totals())) + b"\n")
         draft.replace(path)

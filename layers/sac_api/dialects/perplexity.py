@@ -88,7 +88,7 @@ def _hits(call: ApiCall, view: View, body: SearchRequest) -> dict[str, list[Reco
 
 
 def _places(entries: list[str]) -> list[dict[str, list[str]]]:
-    """Filters of which a document must pass one. Sites and paths in one would both have to hold."""
+    """Alternative filters. Sites and paths are kept apart, as one filter would require both."""
     sites, prefixes, denied = [], [], []
     for entry in (entry.strip() for entry in entries):
         host, _, path = entry.removeprefix("-").split("://", 1)[-1].partition("/")

@@ -1,4 +1,4 @@
-"""A request and a reply, in no host's shape."""
+"""The HTTP request and reply that Lambda, `sac serve` and the embedded client share."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field

@@ -127,7 +127,10 @@ class _PendingSave:
         return replace(saved, replay=replay.id)
 
     def _differing(self, replay: Run) -> int:
-        """Of a program that calls the model, only rows that came or went count."""
+        """Why the replay does not confirm the run, if it does not.
+
+        If the program calls the model, only added and removed rows count, not changed ones.
+        """
         old, new = self._engine.rows(self._run), self._engine.rows(replay)
         varies = calls_the_model(replay.request.code or "")
         counts = compare(old, new, replay.row_key or ["source"]).counts
@@ -151,7 +154,7 @@ def _chain(call: ApiCall, run_id: str) -> list[Run]:
 
 
 def _place(call: ApiCall, name: str, collection: str) -> Program:
-    """Where the caller's program of this name goes, unless a wider one has the name."""
+    """The program to add a version to. Refused if one in a wider scope has the name."""
     view = call.caller.view(collection)
     taken = [each for each in access.named(call, name) if each.view.collection == collection]
     if taken:

@@ -36,7 +36,7 @@ def response(call: ApiCall, run: Run) -> Json:
 
 
 def events(call: ApiCall, run: Run) -> Iterator[Json]:
-    """All so far. As the run goes on they are only added to, so a stream can be taken up again."""
+    """The run's events so far. Earlier ones never change, so a client can resume a stream."""
     run = redacted(call.caller, run)
     yield {"type": "response.created", "response": _begun(run)}
     yield {"type": "response.in_progress", "response": _begun(run)}

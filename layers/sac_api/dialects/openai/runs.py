@@ -112,7 +112,7 @@ def event(data: object, name: str = "") -> bytes:
 
 
 def _with_client_deadline(call: ApiCall) -> ApiCall:
-    """The call, to be answered before its client gives up and sends it again."""
+    """The call with a deadline that falls before its client times out and retries."""
     seconds = min(call.seconds_left(), limits.BLOCKING_SECONDS)
     for header in ("x-stainless-read-timeout", "x-stainless-timeout"):
         with suppress(ValueError):
