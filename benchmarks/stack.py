@@ -78,7 +78,9 @@ def cold_start(stack: Stack) -> None:
         "setting": Setting(view=View("bench"), seconds=10, index_calls=1),
         "job": Start("x = 1"),
     }
-    payload = msgspec.json.encode(wire.Call(method="run", arguments=msgspec.msgpack.encode(step)))
+    payload = msgspec.json.encode(
+        wire.WireRequest(method="run", arguments=msgspec.msgpack.encode(step))
+    )
 
     def first_reply(blueprint: Blueprint) -> float:
         environment = emulator.Emulated(blueprint)  # it starts Python only when invoked

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.index.limits import MAX_COLLECTION_NAME, MAX_FILTER_VALUES
+from sac_sdk.text import clip
 
 OPERATORS = ("gte", "gt", "lte", "lt")
 _MOMENT = re.compile(
@@ -48,8 +49,7 @@ def check_collection(name: str) -> str:
 
 def shown(value: object) -> str:
     """A caller's value, fit for a message."""
-    text = repr(value)
-    return text if len(text) <= 80 else text[:77] + "..."
+    return clip(repr(value), 80)
 
 
 def site_of(url: str | None) -> str | None:

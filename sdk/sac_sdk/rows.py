@@ -24,16 +24,16 @@ def identity(row: Row, key: list[str]) -> bytes:
     return msgspec.json.encode([row.get(column) for column in key] or row, order="sorted")
 
 
-def standing(emissions: list[Emission]) -> list[Emission]:
+def since_last_replace(emissions: list[Emission]) -> list[Emission]:
     """The emissions that no later `replace` has dropped."""
     last = max((n for n, emission in enumerate(emissions) if emission.replace), default=0)
     return emissions[last:]
 
 
 def add_up(emissions: Iterable[Emission]) -> list[Row]:
-    """The rows that stand. Of rows with one key the later wins, in the earlier's place."""
+    """The final rows. A later row with the same key takes the earlier one's place."""
     rows: list[Row] = []
-    for key, group in groupby(standing(list(emissions)), lambda emission: emission.key):
+    for key, group in groupby(since_last_replace(list(emissions)), lambda emission: emission.key):
         rows += (row for emission in group for row in emission.rows)
         if key:
             rows = _distinct(rows, key)

@@ -27,9 +27,9 @@ def tokens_at_most(data: bytes) -> int:
     return max(math.ceil(len(data) / 2.5), _SHORT_TOKEN.subn(b"", data)[1])
 
 
-def clip(text: str, most: int) -> str:
-    """Keep the first `most` characters, and add an ellipsis if there were more."""
-    return text if len(text) <= most else text[:most] + ELLIPSIS
+def clip(text: str, most: int, mark: str = ELLIPSIS) -> str:
+    """Keep the first `most` characters. A `{}` in the mark gets the number that were cut."""
+    return text if len(text) <= most else text[:most] + mark.format(len(text) - most)
 
 
 def clip_to_tokens(text: str, most: int) -> str:

@@ -21,39 +21,39 @@ _http = urllib3.PoolManager(
 )
 
 
-class Call(Struct, kw_only=True, omit_defaults=True):
+class WireRequest(Struct, kw_only=True, omit_defaults=True):
     method: str
     arguments: bytes | None = None
     arguments_url: str | None = None  # in place of `arguments`
     result_url: str | None = None  # where a large result goes
 
 
-class Failure(Struct):
+class WireError(Struct):
     code: str
     message: str
 
 
-class Reply(Struct, kw_only=True, omit_defaults=True):
+class WireResponse(Struct, kw_only=True, omit_defaults=True):
     """With neither field, the result is at the call's `result_url`."""
 
     result: bytes | None = None
-    error: Failure | None = None
+    error: WireError | None = None
 
 
 def serve(event: object, methods: Mapping[str, Callable[..., Any]]) -> Any:
     """Answer a call with one of `methods`, whose annotations say how to read the arguments."""
-    call = msgspec.convert(event, Call)
+    call = msgspec.convert(event, WireRequest)
     try:
         method = methods[call.method]
         data = call.arguments or _transfer("GET", call.arguments_url)
         result = msgspec.msgpack.encode(method(**_arguments(data, method)))
         if len(result) <= INLINE_BYTES:
-            reply = Reply(result=result)
+            reply = WireResponse(result=result)
         else:
             _transfer("PUT", call.result_url, result)
-            reply = Reply()
+            reply = WireResponse()
     except SacError as error:
-        reply = Reply(error=Failure(error.code, str(error)))
+        reply = WireResponse(error=WireError(error.code, str(error)))
     return msgspec.to_builtins(reply)
 
 

@@ -8,7 +8,7 @@ from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.filters import Filters, View
 from sac_sdk.host.queries import answer
 from sac_sdk.prompt.layouts import SAME, similarity
-from sac_sdk.prompt.outline import tokens
+from sac_sdk.text import tokens
 from tests.fixtures.notices import NOTICES, call
 
 PROSE = "The inspector walked round the site and wrote down a great deal about it. " * 5
@@ -136,6 +136,18 @@ def test_the_preview_outlines_places_named_both_by_address_and_by_name(ask):
     text = ask("preview", [*NOTICES, *map(report, range(5))], question=question)["text"]
     layouts = text.partition("Layouts")[2]
     assert layouts.count("<<< https://inspect.") == layouts.count("<<< https://acme.") == 1
+
+
+@pytest.mark.parametrize("address", ["{}", "{}.example"])
+def test_the_preview_names_the_places_that_it_has_no_room_for(ask, address):
+    sites = [f"works{letter}" for letter in "abcdefgh"]
+    documents = [Document(id=s, url=f"https://{s}.example/1", text="Grade: low") for s in sites]
+    question = "Compare " + ", ".join(map(address.format, sites))
+    *layouts, last = ask("preview", documents, question=question)["text"].splitlines()
+    assert last.startswith("No room for 2 more")
+    assert all((site in last) != (site in "".join(layouts)) for site in sites)
+    roomy = ask("preview", documents, question=question, tokens=1_200)["text"]
+    assert roomy.count("<<<") == len(sites)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from sac_ingest.writer import IndexWriter
 from sac_sandbox.local import LocalSandbox
 from sac_sdk.errors import Invalid
 from sac_sdk.index.settings import IndexSettings, index_from
-from sac_sdk.prompt import card_cache
+from sac_sdk.prompt.card import cache_cards_in
 from sac_sdk.semantic import Models
 
 
@@ -34,7 +34,7 @@ class Embedded:
         # What tells this index from others, without the password that its URL may hold.
         place = (settings.url or "").rpartition("@")[2].rpartition("://")[2].rstrip("/")
         self.address = place and f"{place}/{settings.prefix}"
-        card_cache.keep_in(index, home / "cards" / quote(self.address, safe=""))
+        cache_cards_in(index, home / "cards" / quote(self.address, safe=""))
         models = Models.from_environment(environ)
         store, sandbox = FolderStore(home), LocalSandbox(index, models)
         engine = Engine(

@@ -11,7 +11,7 @@ from sac_agent.runs import outcomes
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.state import Ending, FannedOut, Items, Phase, RunningItems, Waiting
 from sac_sandbox.port import Outcome, Paused, Returned, RolledBack
-from sac_sdk.rows import standing
+from sac_sdk.rows import since_last_replace
 
 
 def serve(context: Context, waiting: Waiting, arguments: Arguments) -> Branches:
@@ -73,7 +73,7 @@ def _result(name: str, outcome: Outcome) -> tuple[Outcome, bytes | None]:
     end = outcome.end
     assert isinstance(end, Returned | RolledBack)
     # `replace` reaches no further than the item's own rows.
-    kept = standing(outcome.emissions) if isinstance(end, Returned) else []
+    kept = since_last_replace(outcome.emissions) if isinstance(end, Returned) else []
     outcome.emissions = [replace(emission, replace=False) for emission in kept]
     if end.error:
         outcomes.fall_short(outcome, f"{name} failed: {end.error}")

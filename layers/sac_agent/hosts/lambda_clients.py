@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
-from sac_agent.hosts.lambda_invoke import Function
+from sac_agent.hosts.lambda_invoke import LambdaFunction
 from sac_agent.stores.s3 import S3Store
 from sac_sandbox.port import Outcome, Resume, Setting, Start
 from sac_sdk.documents import Document
@@ -20,13 +20,13 @@ BATCH_DOCUMENTS = 5_000
 
 
 class LambdaSandbox:
-    def __init__(self, function: Function, probe_target: str = "") -> None:
+    def __init__(self, function: LambdaFunction, probe_target: str = "") -> None:
         self.function, self.probe_target = function, probe_target
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str], store: S3Store | None = None) -> Self:
         store = store or S3Store(environ["SAC_BUCKET"])
-        function = Function("sandbox", environ["SAC_SANDBOX"], store)
+        function = LambdaFunction("sandbox", environ["SAC_SANDBOX"], store)
         return cls(function, environ.get("SAC_PROBE_TARGET", ""))
 
     def run(self, setting: Setting, job: Start | Resume) -> Outcome:
@@ -61,13 +61,13 @@ class LambdaSandbox:
 class RemoteWriter:
     """Writes to the index, through the indexer function."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: LambdaFunction) -> None:
         self.function = function
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str], store: S3Store | None = None) -> Self:
         store = store or S3Store(environ["SAC_BUCKET"])
-        return cls(Function("indexer", environ["SAC_INDEXER"], store))
+        return cls(LambdaFunction("indexer", environ["SAC_INDEXER"], store))
 
     def put(
         self, collection: str, documents: Iterable[Document], embedder: str | None = None

@@ -1,7 +1,5 @@
 """The calling side of `sac_sdk.wire`."""
 
-import random
-import time
 import uuid
 from contextlib import suppress
 from functools import cached_property
@@ -11,6 +9,13 @@ import boto3
 import msgspec
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from tenacity import (
+    retry,
+    retry_if_exception_type,
+    stop_after_attempt,
+    wait_exponential,
+    wait_random,
+)
 
 from sac_agent.stores.s3 import S3Store
 from sac_sdk import wire
@@ -20,7 +25,6 @@ if TYPE_CHECKING:
     from types_boto3_lambda import LambdaClient
 
 LONGEST_INVOCATION = 900
-THROTTLE_PAUSES = (0.1, 0.3, 0.9, 2.0)
 
 # After a read time-out boto would invoke again, and the work would be done twice.
 CONFIG = Config(
@@ -32,7 +36,7 @@ CONFIG = Config(
 )
 
 
-class Function:
+class LambdaFunction:
     """Another function of the stack. `role` names it in messages."""
 
     def __init__(self, role: str, name: str, store: S3Store) -> None:
@@ -47,7 +51,7 @@ class Function:
         folder = f"transit/{run or 'no-run'}/{uuid.uuid4().hex}"
         sent, received = f"{folder}/arguments", f"{folder}/result"
         data = msgspec.msgpack.encode(arguments)
-        call = wire.Call(method=method, result_url=self._presign("put", received))
+        call = wire.WireRequest(method=method, result_url=self._presign("put", received))
         used = []
         try:
             if len(data) <= wire.INLINE_BYTES:
@@ -74,14 +78,13 @@ class Function:
     def _presign(self, method: Any, key: str) -> str:
         return self.store.presign(method, key, LONGEST_INVOCATION)
 
-    def _invoke(self, payload: bytes) -> wire.Reply:
-        for pause in THROTTLE_PAUSES:
-            with suppress(Throttled):
-                return self._invoke_once(payload)
-            time.sleep(pause * random.uniform(0.5, 1.5))
-        return self._invoke_once(payload)
-
-    def _invoke_once(self, payload: bytes) -> wire.Reply:
+    @retry(
+        retry=retry_if_exception_type(Throttled),
+        stop=stop_after_attempt(5),
+        wait=wait_exponential(0.1, max=2, exp_base=3) + wait_random(0, 0.2),
+        reraise=True,
+    )
+    def _invoke(self, payload: bytes) -> wire.WireResponse:
         try:
             response = self.client.invoke(FunctionName=self.name, Payload=payload)
             body = response["Payload"].read()
@@ -96,6 +99,6 @@ class Function:
             reason = type(error).__name__
         else:
             if "FunctionError" not in response:
-                return msgspec.json.decode(body, type=wire.Reply)
+                return msgspec.json.decode(body, type=wire.WireResponse)
             reason = msgspec.json.decode(body).get("errorType", "no reason given")
         raise Unavailable(f"The {self.role} function failed ({reason}). Try again, or see its log.")

@@ -1,18 +1,12 @@
 """What the loop needs of a model."""
 
-import math
-import re
 from typing import Any, Literal, Protocol
 
 import msgspec
 from msgspec import Struct
 
 from sac_agent.models.conversation import ModelTurn, Turn
-
-BYTES_PER_TOKEN = 2.5  # English runs at four, and code at three
-# Tables of numbers, encoded data and rare scripts run at one or two. So each of these counts as a
-# token too: up to four letters, an indent, and any other byte that does not lead a character.
-_PIECE = re.compile(rb" ?[A-Za-z][a-z]{0,3}| {1,8}|[^\xc0-\xff]")
+from sac_sdk.text import tokens_at_most
 
 
 class Tool(Struct):
@@ -66,8 +60,7 @@ class Model(Protocol):
 
 def estimate(*parts: object) -> int:
     """A high guess at the tokens in some text, since each model has a tokenizer of its own."""
-    text = msgspec.json.encode([_visible(part) for part in parts])
-    return max(math.ceil(len(text) / BYTES_PER_TOKEN), _PIECE.subn(b"", text)[1])
+    return tokens_at_most(msgspec.json.encode([_visible(part) for part in parts]))
 
 
 def input_estimate(prompt: Prompt) -> int:

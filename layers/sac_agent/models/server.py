@@ -9,6 +9,7 @@ import msgspec
 
 from sac_agent.models.port import Busy, ContextFull, Lost, ModelError
 from sac_agent.models.settings import ModelSettings
+from sac_sdk.text import clip
 
 # `openai` takes a second to import, and a saved program never needs it.
 if TYPE_CHECKING:
@@ -104,4 +105,4 @@ class Server:
         line = " ".join(str(reason).split())
         if len(key := self.settings.api_key or "") >= 8:
             line = line.replace(key, "[key]")
-        return line if len(line) <= 300 else f"{line[:300]}…"
+        return clip(line, 300)

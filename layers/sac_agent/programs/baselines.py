@@ -1,5 +1,6 @@
 """The last good run of a program, for one scope and one set of parameters. It outlives the run."""
 
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -59,17 +60,15 @@ def load(store: Store, key: str) -> Baseline | None:
 
 
 def advance(store: Store, key: str, baseline: Baseline) -> None:
-    """Of runs that overlap, the one that began later stands."""
+    """Store it, unless a run that began later has stored its own."""
     while True:
         stored = store.get(key)
         if stored and _read(stored.data).created > baseline.created:
             return
-        try:
+        with suppress(Conflict):
             data = msgspec.json.encode(baseline)
             store.put(key, data, expect=stored.version if stored else ABSENT)
-        except Conflict:
-            continue
-        return
+            return
 
 
 def forget(store: Store, program: Program) -> None:

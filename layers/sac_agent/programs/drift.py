@@ -1,4 +1,4 @@
-"""Tells a source that a program can no longer read from one that has nothing new."""
+"""Detects drift: a source that a program can no longer parse, unlike one with nothing new."""
 
 import re
 from collections import Counter
@@ -11,13 +11,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_agent.programs.baselines import Layout, Source
-from sac_agent.programs.known_layouts import Known
+from sac_agent.programs.known_layouts import KnownLayouts
 from sac_agent.programs.limits import UNREAD_DOCUMENTS
 from sac_agent.programs.survey import Survey, folder_of, source_of
 from sac_sdk.errors import Invalid, TooLarge
+from sac_sdk.text import clip
 
 EXCERPT = 600
-TOGETHER = 2  # pages of one folder from which their all giving up rows is no mere correction
+# One page that stops giving rows may have been corrected. This many in one folder are drift.
+STOPPED_PAGES = 2
 NEIGHBOURS = 50
 PREFIXES = 100
 ENDS_AT_A_DATE = re.compile(r'\bbefore\s*=|"(before|until)"')
@@ -49,13 +51,13 @@ def drifted(survey: Survey, since: float, code: str, *, whole: bool) -> dict[str
 
     Only layouts can tell, unless the run is `whole` and has the baseline's parameters.
     """
-    found = {source: _unfamiliar(survey, source) for source in survey.by_source}
+    found = {source: _in_new_layouts(survey, source) for source in survey.by_source}
     if whole:
         for source in found:
             found[source] = list(dict.fromkeys([*found[source], *_stopped(survey, source)]))
         # An attached index does not know when its documents came.
         with suppress(Invalid, TooLarge):
-            for name in _overlooked(survey, since, dated=not ENDS_AT_A_DATE.search(code)):
+            for name in _missed_by_search(survey, since, dated=not ENDS_AT_A_DATE.search(code)):
                 found.setdefault(source_of(name), []).append(name)
     return {source: names for source, names in found.items() if names}
 
@@ -66,8 +68,7 @@ def describe(survey: Survey, source: str, names: list[str], *, whole: bool) -> D
     found = survey.query("fetch", docs=names[:1])
     example = Example(names[0])
     if found:
-        text = found[0]["text"]
-        example = Example(names[0], found[0]["title"], text[:EXCERPT] + "…" * (len(text) > EXCERPT))
+        example = Example(names[0], found[0]["title"], clip(found[0]["text"], EXCERPT))
     noun = "document" if len(names) == 1 else "documents"
     if stopped:
         what = f"gave rows from {old.gave_rows:,} of the {old.read:,} documents read, " + (
@@ -95,11 +96,11 @@ def _stopped(survey: Survey, source: str) -> list[str]:
     present = [name for name in changed if name in survey.digests]
     if giving := {folder_of(name) for name in names if name in survey.giving}:
         silent = Counter(folder for folder in map(folder_of, present) if folder not in giving)
-        return [name for name in present if silent[folder_of(name)] >= TOGETHER]
+        return [name for name in present if silent[folder_of(name)] >= STOPPED_PAGES]
     return present or ([] if survey.read.intersection(names) else changed)
 
 
-def _unfamiliar(survey: Survey, source: str) -> list[str]:
+def _in_new_layouts(survey: Survey, source: str) -> list[str]:
     """New and changed documents that gave no rows, and look like none that the program knows."""
     old = survey.sources.get(source)
     if old is None:
@@ -114,25 +115,25 @@ def _unfamiliar(survey: Survey, source: str) -> list[str]:
         for name in survey.by_source[source]
         if name in survey.layouts and name not in survey.giving
     }
-    strange = _strange(survey, source, old, silent)
-    if strange and not Known(old).has_template:
-        return [name for name in strange if name in survey.lost]
-    return strange
+    unknown = _unknown(survey, source, old, silent)
+    if unknown and not KnownLayouts(old).has_template:
+        return [name for name in unknown if name in survey.lost]
+    return unknown
 
 
-def _overlooked(survey: Survey, since: float, *, dated: bool) -> list[str]:
-    """New neighbours of the fruitful documents, whose new layout hid them from the search."""
+def _missed_by_search(survey: Survey, since: float, *, dated: bool) -> list[str]:
+    """New documents beside those that gave rows, which a new layout hid from the search."""
     prefixes = [source.prefix for source in survey.sources.values() if source.prefix][:PREFIXES]
     if not prefixes:
         return []
     moment = datetime.fromtimestamp(since, UTC).isoformat(timespec="milliseconds")[:23] + "Z"
     fresh = _unread(survey, prefixes, {"gte": moment}, UNREAD_DOCUMENTS, dated=dated)
-    strange = _strangers(survey, fresh)
-    for source in {source_of(name) for name in strange}:
+    unknown = _fetch_unknown(survey, fresh)
+    for source in {source_of(name) for name in unknown}:
         older = _unread(survey, [survey.sources[source].prefix], {"lt": moment}, NEIGHBOURS)
-        if _strangers(survey, older):  # the program has always passed over other kinds here
-            strange = [name for name in strange if source_of(name) != source]
-    return strange
+        if _fetch_unknown(survey, older):  # the program has always passed over other kinds here
+            unknown = [name for name in unknown if source_of(name) != source]
+    return unknown
 
 
 def _unread(
@@ -145,19 +146,19 @@ def _unread(
     return [each["url"] for each in page["documents"] if each["url"] not in survey.read]
 
 
-def _strangers(survey: Survey, names: list[str]) -> list[str]:
-    strange = []
+def _fetch_unknown(survey: Survey, names: list[str]) -> list[str]:
+    unknown = []
     for source in sorted({source_of(name) for name in names}):
         old = survey.sources.get(source)
-        if old and old.fruitful and Known(old).has_template:
+        if old and old.fruitful and KnownLayouts(old).has_template:
             layouts = survey.layouts_of([name for name in names if source_of(name) == source])
-            strange += _strange(survey, source, old, layouts)
-    return strange
+            unknown += _unknown(survey, source, old, layouts)
+    return unknown
 
 
-def _strange(survey: Survey, source: str, old: Source, layouts: dict[str, Layout]) -> list[str]:
+def _unknown(survey: Survey, source: str, old: Source, layouts: dict[str, Layout]) -> list[str]:
     """A layout that gives rows in this very run is known too."""
-    known = Known(replace(old, fruitful=survey.source(source).fruitful))
+    known = KnownLayouts(replace(old, fruitful=survey.source(source).fruitful))
 
     @cache
     def is_known(layout: tuple[str, ...], gave_rows: bool | None) -> bool:

@@ -4,11 +4,11 @@ import hashlib
 import time
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from tenacity import retry, retry_if_exception_type, stop_after_attempt
 
 from sac_agent.programs import limits
 from sac_agent.stores.port import ABSENT, Store, decode
@@ -17,7 +17,6 @@ from sac_sdk.filters import View
 
 FORMAT = 1
 PREFIX = "programs/"
-ATTEMPTS = 10
 How = Literal["saved", "imported", "repaired"]
 
 
@@ -48,7 +47,7 @@ class Program(Struct, kw_only=True):
         raise NotFound(f'"{self.name}" has no version {number}. It has {first} to {last}.')
 
 
-class Shelf:
+class ProgramStore:
     def __init__(self, store: Store) -> None:
         self._store = store
 
@@ -60,24 +59,25 @@ class Shelf:
         """Each with the cursor that leads past it."""
         return self._under(PREFIX, f"{PREFIX}{after.replace('-', '/')}.json" if after else "")
 
+    @retry(retry=retry_if_exception_type(Conflict), stop=stop_after_attempt(10), reraise=True)
     def add(
         self, name: str, view: View, code: str, how: How, run: str | None
     ) -> tuple[Program, bool]:
         """The program, and whether a version was added: none is if the latest has this code."""
-        for _ in range(ATTEMPTS):
-            program = Program(name=checked(name), view=view)
-            if stored := self._store.get(_key(program)):
-                program = _read(stored.data)
-                if program.version().code == code:
-                    return program, False
-            number = program.version().version + 1 if stored else 1
-            new = Version(version=number, saved=time.time(), how=how, run=run, code=code)
-            program.versions = [*program.versions, new][-limits.KEPT_VERSIONS :]
-            with suppress(Conflict):
-                data = msgspec.json.encode(program)
-                self._store.put(_key(program), data, expect=stored.version if stored else ABSENT)
-                return program, True
-        raise Conflict(f'Others are saving "{name}" at this moment. Try again.')
+        program = Program(name=checked(name), view=view)
+        if stored := self._store.get(_key(program)):
+            program = _read(stored.data)
+            if program.version().code == code:
+                return program, False
+        number = program.version().version + 1 if stored else 1
+        new = Version(version=number, saved=time.time(), how=how, run=run, code=code)
+        program.versions = [*program.versions, new][-limits.KEPT_VERSIONS :]
+        data = msgspec.json.encode(program)
+        try:
+            self._store.put(_key(program), data, expect=stored.version if stored else ABSENT)
+        except Conflict:
+            raise Conflict(f'Others are saving "{name}" at this moment. Try again.') from None
+        return program, True
 
     def delete(self, program: Program) -> None:
         self._store.delete(_key(program))

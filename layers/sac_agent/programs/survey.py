@@ -44,7 +44,7 @@ class Survey:
         return self._sandbox.query(self._view, name, arguments)
 
     def layouts_of(self, names: list[str]) -> dict[str, Layout]:
-        """A plain one bears its document's name, so that no two versions of it make a formula."""
+        """A plain layout names its document, so two versions of it do not pass for a template."""
         return {
             name: [*layout, PAGE + digest(name)[:8]] if is_plain(layout) else layout
             for name, layout in self._each("layouts", names).items()
@@ -68,7 +68,7 @@ class Survey:
             prefix="" if source == NO_URL else os.path.commonprefix(folders),  # noqa: RUF071
         )
 
-    def memory(self) -> tuple[dict[str, Page], dict[str, Source]]:
+    def for_baseline(self) -> tuple[dict[str, Page], dict[str, Source]]:
         found = [name for name in sorted(self.read) if name in self.digests]
         pages = {name: Page(self.digests[name], name in self.giving) for name in found}
         return pages, {name: self.source(name) for name in [*self.sources, *self.by_source]}

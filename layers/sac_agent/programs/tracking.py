@@ -28,7 +28,7 @@ class Tracking(Struct, kw_only=True, omit_defaults=True):
 
     origin: View  # in which the program was saved
     baseline: str  # its key in the store
-    usual: str | None = None  # that of the default parameters, which tells drift until it exists
+    usual: str | None = None  # the default parameters' baseline, used until this one exists
     version: int | None = None
     diff: bool = False  # show the diff with the run
     accept: bool = False  # look for no drift
@@ -106,7 +106,7 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
 def _inspect(
     engine: Engine, run: Run, tracking: Tracking, old: Baseline | None
 ) -> tuple[dict[str, list[str]], list[str]]:
-    """Mark the run if it fell short, and otherwise put by the baseline that it would make."""
+    """Mark the run if it fell short, and otherwise store the baseline that it would make."""
     from sac_agent.programs import drift
     from sac_agent.programs.survey import Survey
 
@@ -129,7 +129,7 @@ def _inspect(
         run.status, run.error = "incomplete", "\n".join(filter(None, [*lines, run.error]))
         return drifted, list(filter(survey.is_unchanged, survey.digests))
     if run.status == "completed":
-        pages, sources = survey.memory()
+        pages, sources = survey.for_baseline()
         new = Baseline(
             run=run.id,
             created=run.created,

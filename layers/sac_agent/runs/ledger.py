@@ -7,7 +7,7 @@ from sac_agent.run import Blob
 from sac_agent.runs.claim import Claim
 from sac_sandbox.port import Outcome
 from sac_sdk.errors import TooLarge
-from sac_sdk.rows import Emission, Row, add_up, standing
+from sac_sdk.rows import Emission, Row, add_up, since_last_replace
 
 
 class Ledger(Struct, omit_defaults=True):
@@ -20,7 +20,9 @@ class Ledger(Struct, omit_defaults=True):
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Ledger":
-        return cls(standing(outcome.emissions), outcome.retrieved, outcome.read, outcome.rejected)
+        return cls(
+            since_last_replace(outcome.emissions), outcome.retrieved, outcome.read, outcome.rejected
+        )
 
     @property
     def rows(self) -> list[Row]:
@@ -31,7 +33,7 @@ def total(claim: Claim) -> Ledger:
     blobs: list[Blob | None] = [*claim.run.ledger, claim.run.draft]
     entries = [claim.load(blob, Ledger) for blob in blobs if blob]
     return Ledger(
-        standing([emission for entry in entries for emission in entry.emissions]),
+        since_last_replace([emission for entry in entries for emission in entry.emissions]),
         {source: title for entry in entries for source, title in entry.retrieved.items()},
         list(dict.fromkeys(source for entry in entries for source in entry.read)),
         sum(entry.rejected for entry in entries),
@@ -50,5 +52,5 @@ def count(claim: Claim, emissions: list[Emission]) -> None:
     rows = len(add_up(emissions))
     if rows > RUN_ROWS:
         raise TooLarge(f"A run holds at most {RUN_ROWS:,} rows, not {rows:,}. Narrow the search.")
-    keys = [emission.key for emission in standing(emissions) if emission.key]
+    keys = [emission.key for emission in since_last_replace(emissions) if emission.key]
     claim.run.row_count, claim.run.row_key = rows, keys[-1] if keys else []

@@ -6,7 +6,7 @@ scope may run it, and only one who sees all of that scope may read or change it.
 
 from msgspec.structs import replace
 
-from sac_agent.programs.store import Program, Shelf
+from sac_agent.programs.store import Program, ProgramStore
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Run
 from sac_api.caller import Caller
@@ -24,7 +24,7 @@ def may_run(caller: Caller, program: Program) -> bool:
 def named(call: ApiCall, name: str) -> list[Program]:
     """Those that the caller may run, the narrowest first."""
     programs = [
-        each for each in Shelf(call.services.store).named(name) if may_run(call.caller, each)
+        each for each in ProgramStore(call.services.store).named(name) if may_run(call.caller, each)
     ]
     return sorted(programs, key=lambda program: -len(program.view.forced))
 

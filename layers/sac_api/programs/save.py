@@ -13,7 +13,7 @@ from sac_agent.programs import baselines, limits, repair, tracking
 from sac_agent.programs.changes import compare
 from sac_agent.programs.drafts.writing import drafts, question_of
 from sac_agent.programs.parameters import declared
-from sac_agent.programs.store import How, Program, Shelf, checked
+from sac_agent.programs.store import How, Program, ProgramStore, checked
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Request, Run
 from sac_api.http.routing import ApiCall
@@ -163,7 +163,7 @@ def _place(call: ApiCall, name: str, collection: str) -> Program:
 
 
 def _add(call: ApiCall, place: Program, code: str, how: How, run: str | None) -> Saved:
-    program, is_new = Shelf(call.services.store).add(place.name, place.view, code, how, run)
+    program, is_new = ProgramStore(call.services.store).add(place.name, place.view, code, how, run)
     saved = Saved(program=descriptions.detail(call.caller, program))
     if calls_the_model(code):
         saved.notes.append(COSTS)

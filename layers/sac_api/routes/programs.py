@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sac_agent.programs import baselines
 from sac_agent.programs.changes import Diff
-from sac_agent.programs.store import Shelf
+from sac_agent.programs.store import ProgramStore
 from sac_agent.programs.tracking import Tracking, report_of
 from sac_agent.run import Budget
 from sac_api import limits, schemas
@@ -62,7 +62,7 @@ def list_programs(call: ApiCall, query: ProgramsQuery) -> ProgramPage:
 
     entries = (
         (cursor, descriptions.summary(call.caller, program))
-        for cursor, program in Shelf(call.services.store).listed(query.cursor)
+        for cursor, program in ProgramStore(call.services.store).listed(query.cursor)
         if access.may_run(call.caller, program)
         and query.collection in (None, program.view.collection)
     )
@@ -102,7 +102,7 @@ def delete_program(call: ApiCall, name: str, query: PlaceQuery) -> Deleted:
     program = access.find(call, name, query.collection)
     access.require_source(call.caller, program)
     baselines.forget(call.services.store, program)
-    Shelf(call.services.store).delete(program)
+    ProgramStore(call.services.store).delete(program)
     return Deleted(program.name)
 
 

@@ -1,13 +1,14 @@
 """What a step printed. A long output keeps its start, its end and the SDK's notes."""
 
 from sac_sandbox.limits import MAX_NOTES, MAX_OUTPUT
+from sac_sdk.text import clip
 
 HEAD = MAX_OUTPUT * 5 // 8
 TAIL = MAX_OUTPUT - HEAD
 
 
 def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}... [{len(text) - most:,} more characters]"
+    return clip(text, most, "... [{:,} more characters]")
 
 
 class Output:

@@ -14,6 +14,7 @@ from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import parse_filters
 from sac_sdk.registry import FUNCTIONS
+from sac_sdk.text import clip
 
 
 def bind(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -77,7 +78,7 @@ def within(name: str, number: int, limit: int, way_out: str = "") -> None:
 
 
 def brief(text: str, width: int = 80) -> str:
-    return repr(text if len(text) <= width else text[:width] + "…")
+    return repr(clip(text, width))
 
 
 def listed(items: Any) -> list[Any]:

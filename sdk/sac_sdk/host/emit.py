@@ -11,6 +11,7 @@ from sac_sdk.host.arguments import Allowance, at_most, brief, listed, source_of
 from sac_sdk.host.evidence import Source, flatten, unquoted
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.rows import EVIDENCE, Emission, Row, add_up
+from sac_sdk.text import clip
 
 REASONS_SHOWN = 3
 VALUE_WIDTH = 60
@@ -172,6 +173,4 @@ def _shortened(value: Any) -> Any:
         return {name[:VALUE_WIDTH]: _shortened(item) for name, item in list(value.items())[:12]}
     if isinstance(value, list):
         return [_shortened(item) for item in value[:4]] + ["…"] * (len(value) > 4)
-    if isinstance(value, str) and len(value) > VALUE_WIDTH:
-        return value[:VALUE_WIDTH] + "…"
-    return value
+    return clip(value, VALUE_WIDTH) if isinstance(value, str) else value

@@ -17,7 +17,8 @@ from sac_sdk.host.evidence import locate
 from sac_sdk.host.retrieval import FETCH_BATCH, Retrieval
 from sac_sdk.host.session import Session
 from sac_sdk.index.port import Collection, Index, Query
-from sac_sdk.prompt.card_cache import card_of
+from sac_sdk.prompt.card import card_of
+from sac_sdk.prompt.layouts import layout
 from sac_sdk.semantic import Models
 
 AS_IN_A_PROGRAM = ("search", "search_many", "fetch", "count", "facets", "scan", "passages")
@@ -79,8 +80,6 @@ def _digests(collection: Collection, sources: list[str]) -> dict[str, str]:
 
 
 def _layouts(collection: Collection, sources: list[str]) -> dict[str, list[str]]:
-    from sac_sdk.prompt.opening_words import layout
-
     return {source: layout(document["text"]) for source, document in _found(collection, sources)}
 
 

@@ -127,7 +127,7 @@ def document_of(record: Record, text: str, origin: str | None) -> Document:
     return Document(**given, text=text, fields=fields, origin=origin)
 
 
-class Intake:
+class Indexing:
     """One call of `put`: what is the same for every index."""
 
     def __init__(

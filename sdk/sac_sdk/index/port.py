@@ -8,6 +8,9 @@ from msgspec import Struct, field
 from sac_sdk.documents import Document, Record, Scalar
 from sac_sdk.filters import Filters, View
 
+PREFIX = "sac-"  # of our indexes in OpenSearch, by default
+TIMEOUT = 20.0  # seconds for a request to OpenSearch, by default
+
 FieldType = Literal["keyword", "number", "date", "boolean"]
 
 

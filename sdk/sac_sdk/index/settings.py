@@ -7,10 +7,7 @@ from msgspec import Struct
 
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import shown
-from sac_sdk.index.port import Index
-
-PREFIX = "sac-"
-TIMEOUT = 20.0
+from sac_sdk.index.port import PREFIX, TIMEOUT, Index
 
 
 def home_from(environ: Mapping[str, str]) -> Path:

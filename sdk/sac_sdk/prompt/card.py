@@ -1,23 +1,30 @@
 """The collection card: what a view holds, in a few lines for the model's first message."""
 
+import hashlib
 import json
+import threading
 from collections import Counter, defaultdict
+from contextlib import suppress
 from os.path import commonprefix
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
+from weakref import WeakKeyDictionary
 
+import msgspec
 from msgspec import Struct
 
 from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import TooLarge
-from sac_sdk.filters import Filters
-from sac_sdk.index.port import Collection, CollectionInfo, Query
+from sac_sdk.filters import Filters, View
+from sac_sdk.index.port import Collection, CollectionInfo, Index, Query
+from sac_sdk.text import clip
 
 LISTED = 1_000  # documents from which folders and typical values are learnt
 LISTED_PER_SITE = 100
-NAMEABLE = 1_000
-RECORD_FILES = 8  # that are places of their own
+NAMEABLE = 1_000  # places that the preview can recognise in a question
+RECORD_FILES = 8  # the largest files of records are listed apart from their folders
+CACHED_CARDS = 64
 CHOICES = 8  # a field with no more values than this shows them all
 
 
@@ -33,6 +40,49 @@ class Card(Struct):
     text: str
     places: list[Place]
     documents: int
+
+
+_cards: WeakKeyDictionary[Index, dict[bytes, Card]] = WeakKeyDictionary()
+_cache_folders: WeakKeyDictionary[Index, Path] = WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def cache_cards_in(index: Index, folder: Path) -> None:
+    """Also cache attached collections' cards on disk, to spare their clusters."""
+    _cache_folders[index] = folder
+
+
+def card_of(index: Index, view: View, collection: Collection) -> Card:
+    """Cached until the collection's revision changes, since a card costs many queries."""
+    info = collection.info()
+    # Not the number of documents, which in a live attached index never stands still.
+    key = msgspec.json.encode([view, info.revision, info.fields])
+    with _lock:
+        kept = _cards.setdefault(index, {})
+        card = kept.get(key) if info.revision else None
+    if not card and info.attached and index in _cache_folders:
+        name = hashlib.sha256(msgspec.json.encode(view)).hexdigest()[:24]
+        card = _from_file(_cache_folders[index] / f"{name}.json", collection, info)
+    card = card or make_card(collection, info)
+    with _lock:
+        kept.pop(key, None)
+        kept[key] = card
+        if len(kept) > CACHED_CARDS:
+            del kept[next(iter(kept))]
+    return card
+
+
+def _from_file(path: Path, collection: Collection, info: CollectionInfo) -> Card:
+    """A file that is stale, half written or of another release is only written again."""
+    with suppress(OSError, msgspec.DecodeError):
+        revision, card = msgspec.json.decode(path.read_bytes(), type=tuple[str, Card])
+        if revision == info.revision:
+            return card
+    card = make_card(collection, info)
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(msgspec.json.encode([info.revision, card]))
+    return card
 
 
 def make_card(collection: Collection, info: CollectionInfo) -> Card:
@@ -151,5 +201,5 @@ def _field(collection: Collection, name: str, kind: str, listed: list[Record]) -
 
 
 def _shown(values: list[Any]) -> str:
-    short = [one[:30] + "…" if isinstance(one, str) and one[30:] else one for one in values]
+    short = [clip(one, 30) if isinstance(one, str) else one for one in values]
     return json.dumps(short, ensure_ascii=False)[1:-1]

@@ -7,7 +7,7 @@ from sac_sdk.host.arguments import brief, suggest
 from sac_sdk.registry import FUNCTIONS
 
 SANDBOX = """\
-Programs are sandboxed Python (re, json, collections, datetime; no files, network, yield or del). \
+Programs are sandboxed Python (re, json, collections, datetime; no files or network). \
 Variables persist. You see only what is printed. These are preloaded; a doc is a dict: \
 id, url, site, title, published (ISO date or None), text, and its fields."""
 FILTERS = """\
@@ -16,10 +16,8 @@ before (exclusive), where={"field": value or [values] or {"gte": x}}"""
 EXAMPLE = """\
 rows = []
 for d in scan(site="acme.example", after="2024-01-01"):
-    for s in sections(d):
-        f = fields(s)
-        if s["level"] == 2 and f.get("Risk") == "high":
-            rows.append({"part": s["heading"], "source": d["url"], "quote": s["text"][:200]})
+    if m := re.search(r"The (\\w+) (frays|leaks).*", d["text"]):
+        rows.append({"part": m[1].title(), "source": d["url"], "quote": m[0]})
 emit(rows, key="part")"""
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from sac_sdk.documents import Record
 from sac_sdk.pure.structure import fields, headings, tables
@@ -11,7 +12,14 @@ EXAMINED = 30_000  # characters at the start of a document
 FEATURES = 40
 NUMBERED_WORD = re.compile(r"(?<![^\W_])[^\W\d_]*+\d[\w.-]*")
 WORD = re.compile(r"[^\W\d_]+|0")
-CODE = re.compile(r"\b([A-Z]{2,10})-\d{3}")
+# Letters and then a number, as in INV20417, case_881 or po/2291. The letters are kept.
+IDENTIFIER = re.compile(r"\b([^\W\d_]{1,10})[-_/:#]?\d{3}")
+# Of several in one heading this kind is preferred, because stored baselines have it.
+HYPHENATED = re.compile(r"\b([A-Z]{2,10})-\d{3}")
+OPENING = 2_000  # characters
+PAIRS = 40
+TOKEN = re.compile(r"[^\W\d_]{1,30}|[0|=:;{<\t]")  # with the marks that set values apart
+HEADING = re.compile(r"^#.*", re.MULTILINE)
 
 
 def signature(text: str) -> list[str]:
@@ -26,6 +34,16 @@ def signature(text: str) -> list[str]:
     return sorted(feature for kind in kinds for feature in kind) or ["prose"]
 
 
+def layout(text: str) -> list[str]:
+    """What a baseline stores: the signature and, if that is a title at most, the first words."""
+    features = signature(text)
+    if features[1:] or features[0].startswith(("label ", "column ")):
+        return features
+    body = NUMBERED_WORD.sub("0", HEADING.sub("", text[:OPENING]).lower())
+    pairs = dict.fromkeys(pairwise(["^", *TOKEN.findall(body), "$"]))
+    return [*features, *(f"words {one} {other}" for one, other in list(pairs)[:PAIRS])]
+
+
 def similarity(one: list[str], other: list[str]) -> float:
     """From 0 to 1: the share of their features that two signatures have in common."""
     either = {*one, *other}
@@ -33,11 +51,11 @@ def similarity(one: list[str], other: list[str]) -> float:
 
 
 def shape(heading: str) -> str:
-    """A short heading is likely the template's own. Of a long one, only an identifier is."""
+    """A short heading, masked. A long one is content: `*`, and its identifier's letters."""
     words = masked(heading[:200])
     if len(words) <= 3:
         return " ".join(words)[:60]
-    code = CODE.search(heading[:200])
+    code = HYPHENATED.search(heading[:200]) or IDENTIFIER.search(heading[:200])
     return f"* {code[1].lower()} 0" if code else "*"
 
 

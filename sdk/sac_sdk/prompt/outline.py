@@ -8,22 +8,17 @@ from dataclasses import dataclass
 from sac_sdk.index.analysis import ranking, terms
 from sac_sdk.prompt.layouts import EXAMINED, masked, shape
 from sac_sdk.pure.structure import headings
+from sac_sdk.text import tokens
 
 GAP = "…"
 WIDTH = 100
 CELL_WIDTH = 32
 CANDIDATES = 150
 PROSE_LINES = 2
-TOKEN = re.compile(r"[A-Za-z]{1,11}|\d{1,3}|[^\w\s]{1,3}|\n+|[^\x00-\x7f]| (?=\d)")
 RULE = re.compile(r"[-=_~^*|:+ ]{3,}")
 LABEL = re.compile(r"[-*+ ]*[^:.\[|]{1,40}(?::\**(?: |$)| \| [^|]*$)")
 LONG_RUN = re.compile(r"([-=_~^])\1{5,}")
 LINK = re.compile(r"(https?://[^/\s]{1,40}/)[^\s)>\]]{12,}")
-
-
-def tokens(text: str) -> int:
-    """An estimate for today's tokenizers, none of which the product carries."""
-    return len(TOKEN.findall(text))
 
 
 @dataclass(eq=False)
@@ -86,7 +81,7 @@ class Template:
         self._often = max(2, len(pages) / 3)
         self._mostly = max(2, len(pages) * 0.7)
         self._openings = Counter(key for page in pages for key in {*map(_opening, page)})
-        self._wordings = Counter(key for page in pages for key in {*map(_wording, page)})
+        self._masked_lines = Counter(key for page in pages for key in {*map(_masked_line, page)})
         self._lines = Counter(key for page in pages for key in {*map(str.strip, page)})
         self._own = Counter(map(_opening, pages[0]))
 
@@ -94,8 +89,8 @@ class Template:
         return self._openings[_opening(line)] >= self._often or self._own[_opening(line)] > 3
 
     def differs_in_numbers(self, line: str) -> bool:
-        wording = _wording(line)
-        return "0" in wording and self._wordings[wording] >= self._often and not self.fixed(line)
+        words = _masked_line(line)
+        return "0" in words and self._masked_lines[words] >= self._often and not self.fixed(line)
 
     def fixed(self, line: str) -> bool:
         return self._lines[line.strip()] >= self._mostly
@@ -106,7 +101,7 @@ def _opening(line: str) -> str:
     return line.lstrip()[:1].strip("0123456789") + " ".join(masked(start)[:3])
 
 
-def _wording(line: str) -> str:
+def _masked_line(line: str) -> str:
     return " ".join(masked(line[:300])[:8])
 
 
@@ -129,8 +124,8 @@ def _units(lines: list[str], template: Template, asked: set[str]) -> Iterator[Un
         if n in marks:
             end = n + 1 if lines[n].lstrip().startswith("#") else _underline(lines, n) + 1
             level, section = marks[n]
-            telling = not open_headings or "*" in section or "0" in section
-            worth = 2.0 if template.fixed(lines[n]) or not telling else 4.0
+            informative = not open_headings or "*" in section or "0" in section
+            worth = 2.0 if template.fixed(lines[n]) or not informative else 4.0
             worth += 2 if worth > 2 and repeats[section] > 1 else 0
             section, kind = section if open_headings else "title", "heading"
             open_headings = [one for one in open_headings if one[0] < level]

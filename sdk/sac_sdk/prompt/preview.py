@@ -16,11 +16,12 @@ from sac_sdk.index.limits import MAX_QUERY_TERMS
 from sac_sdk.index.port import Collection, Query
 from sac_sdk.prompt.card import Card, Place
 from sac_sdk.prompt.layouts import grouped, signature
-from sac_sdk.prompt.outline import tokens
-from sac_sdk.prompt.sampling import layout, read
+from sac_sdk.prompt.sampling import outline_group, read
+from sac_sdk.text import clip, tokens
 
-PLACES = 6
 PER_PLACE = 210  # tokens; with fewer, an outline loses lines that a parser needs
+STRETCH = 1.5  # how far the budget grows for a question that names many places
+CANDIDATES = 20  # places whose name is checked against the index, at two counts each
 HITS = 4
 ASKED = 1_500  # characters of the question
 PASSAGE = 350  # characters
@@ -28,7 +29,7 @@ ALIKE = 20  # documents from which a place's layout is learnt
 ADDRESS = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+(?:/[^\s,;)\]\"'<>]*)?")
 CODE = re.compile(r"\b[A-Z]{2,10}[-_:]?\d[\w:-]{2,40}\w")  # of a ticket, an order or the like
 YEAR = re.compile(r"(?<![\w./-])(?:19|20)\d\d(?![\w/]|[.-]\w)")
-UNTELLING = {"www", "com", "org", "net", "gov", "edu", "docs", "blog", "api", "app", "dev", "web"}
+GENERIC = {"www", "com", "org", "net", "gov", "edu", "docs", "blog", "api", "app", "dev", "web"}
 
 
 def preview(retrieval: Retrieval, card: Card, question: str, budget: int) -> Record:
@@ -36,7 +37,8 @@ def preview(retrieval: Retrieval, card: Card, question: str, budget: int) -> Rec
     collection, question = retrieval.collection, question[:ASKED]
     while len(ranking(question)) > MAX_QUERY_TERMS // 2:
         question = question[: len(question) * 3 // 4]
-    places = _named(collection, card, question)
+    named, room = _named(collection, card, question), int(budget * STRETCH // PER_PLACE)
+    places, left_out = named[:room], named[room:]
     budget = max(budget, PER_PLACE * len(places))
     question = ADDRESS.sub(lambda found: "" if "/" in found[0] else found[0], question)
     parts: list[str] = []
@@ -65,9 +67,12 @@ def preview(retrieval: Retrieval, card: Card, question: str, budget: int) -> Rec
         documents = _relevant(collection, question, one)
         group = _to_show(documents, hits[0]["id"] if hits else None)
         if group and (places or (group[1:] and signature(group[0]["text"]) != ["prose"])):
-            parts += [*heading, layout(group, len(documents), share - 20, question)]
+            parts += [*heading, outline_group(group, len(documents), share - 20, question)]
             shown.append(group[0])
             heading = []
+    if left_out:
+        names = clip(", ".join(place.name for place in left_out), 200)
+        parts.append(f"No room for {len(left_out)} more (see sample()): {names}")
     return {"text": "\n".join(parts), "retrieved": {source_of(d): d["title"] for d in shown}}
 
 
@@ -86,11 +91,12 @@ def _named(collection: Collection, card: Card, question: str) -> list[Place]:
     addressed = {name.removeprefix("https://").partition("/")[0] for name in named}
     words = set(re.findall(r"\w+", question.lower() + " " + question.lower().replace(".", "")))
     candidates = [(place, name) for place in card.places for name in _names(place) & words]
-    for place, name in candidates[:20]:
-        wanted = len(named) < PLACES and place.name not in addressed
-        if wanted and _tells(collection, card, place, name):
+    for n, (place, name) in enumerate(candidates):
+        if place.name not in addressed and (
+            n >= CANDIDATES or _is_name(collection, card, place, name)
+        ):
             named[place.name] = place
-    return list(named.values())[:PLACES]
+    return list(named.values())
 
 
 def _at(collection: Collection, card: Card, address: str) -> Place | None:
@@ -109,10 +115,10 @@ def _names(place: Place) -> set[str]:
         last = place.name.rstrip("/#").rpartition("/")[2]
         return {re.split(r"[.%]", last.lower())[0]}
     labels = {label.split("-")[0] for label in place.name.split(".")[:-1]}
-    return {label for label in labels if len(label) > 2} - UNTELLING
+    return {label for label in labels if len(label) > 2} - GENERIC
 
 
-def _tells(collection: Collection, card: Card, place: Place, name: str) -> bool:
+def _is_name(collection: Collection, card: Card, place: Place, name: str) -> bool:
     """A word that most other documents have too is their subject, not this place's name."""
     own = collection.count(Query(text=name, filters=place.filters))
     return collection.count(Query(text=name)) - own <= (card.documents - place.documents) / 2

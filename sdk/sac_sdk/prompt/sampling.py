@@ -25,7 +25,7 @@ def sample(
         return "sample: no document matches.", []
     groups = grouped(documents)
     parts = [
-        layout(group, len(documents), TOKENS * 2 // 3 if place else TOKENS, query or "")
+        outline_group(group, len(documents), TOKENS * 2 // 3 if place else TOKENS, query or "")
         for place, group in enumerate(groups[:n])
     ]
     rest = f", {len(groups) - n} rarer ones not shown" if len(groups) > n else ""
@@ -33,7 +33,7 @@ def sample(
     return "\n".join([head, *parts]), [group[0] for group in groups[:n]]
 
 
-def layout(group: list[Record], out_of: int, budget: int, question: str) -> str:
+def outline_group(group: list[Record], out_of: int, budget: int, question: str) -> str:
     text = outline([document["text"] for document in group], budget, question)
     return f"<<< {source_of(group[0])[:300]} ({len(group)} of {out_of} alike)\n{text}"
 

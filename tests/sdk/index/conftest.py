@@ -85,7 +85,7 @@ class Relay(BaseHTTPRequestHandler):
 @pytest.fixture
 def proxy(opensearch_url, monkeypatch):
     """Stands before OpenSearch. `hook(request)` gives (status, body), or None to hang up."""
-    for module in ("cluster", "writing", "reading"):
+    for module in ("cluster", "opensearch_writer", "opensearch_reader"):
         monkeypatch.setattr(f"sac_sdk.index.opensearch.{module}.PAUSES", (0.01, 0.01))
     with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server:
         server.upstream, server.requests = urlsplit(opensearch_url).netloc, []

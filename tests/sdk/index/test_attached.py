@@ -11,7 +11,7 @@ from sac_sdk.host import queries
 from sac_sdk.index.opensearch import OpenSearchIndex
 from sac_sdk.index.opensearch.attached import attached_reader
 from sac_sdk.index.port import Attachment, Query
-from sac_sdk.prompt import card_cache
+from sac_sdk.prompt.card import cache_cards_in
 
 PROPERTIES = {
     "created_at": {"type": "date", "format": "epoch_second||dd/MM/yyyy"},
@@ -149,7 +149,7 @@ def test_the_card_of_a_live_index_is_kept_between_processes_for_a_while(
     def card_after_one_more():
         cluster.index(index=name, body={"message": "hello there"}, refresh=True)
         index = OpenSearchIndex(opensearch_url, prefix=f"{cluster.prefix}sac-", timeout=60)
-        card_cache.keep_in(index, tmp_path)
+        cache_cards_in(index, tmp_path)
         return queries.answer(index, View("live"), "card", {})
 
     name = f"{cluster.prefix}live"

@@ -9,17 +9,16 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Conflict, Invalid, SacError
 from sac_sdk.filters import View, shown
 from sac_sdk.index.conditions import Condition
-from sac_sdk.index.entries import FORMAT, Intake, document_of
+from sac_sdk.index.entries import FORMAT, Indexing, document_of
 from sac_sdk.index.opensearch import layout
 from sac_sdk.index.opensearch.attached.attached_reader import AttachedReader
 from sac_sdk.index.opensearch.attached.proposal import plan_for
 from sac_sdk.index.opensearch.cluster import Cluster
 from sac_sdk.index.opensearch.handle import Handle
-from sac_sdk.index.opensearch.opensearch_reader import OpenSearchReader, opening
-from sac_sdk.index.opensearch.opensearch_writer import Writer
-from sac_sdk.index.port import Attachment, Collection, Embedder, Written
+from sac_sdk.index.opensearch.opensearch_reader import OpenSearchReader, read_settings
+from sac_sdk.index.opensearch.opensearch_writer import OpenSearchWriter
+from sac_sdk.index.port import PREFIX, TIMEOUT, Attachment, Collection, Embedder, Written
 from sac_sdk.index.reader import Reader
-from sac_sdk.index.settings import PREFIX, TIMEOUT
 from sac_sdk.index.view import CollectionView, scope_of
 
 _SWEEP_SECONDS = 3_600
@@ -64,16 +63,16 @@ class OpenSearchIndex:
         return CollectionView(view.collection, self._reader(self._handle(view.collection), scope))
 
     def _reader(self, handle: Handle, scope: list[Condition]) -> Reader:
-        settings, long = opening(handle)
+        settings, long = read_settings(handle)
         if settings.attached:
             return AttachedReader(self._cluster, settings.attached, scope)
         return OpenSearchReader(handle, scope, (settings, long), lambda: self._writes)
 
     @contextmanager
-    def _changing(self, handle: Handle) -> Iterator[Writer]:
+    def _changing(self, handle: Handle) -> Iterator[OpenSearchWriter]:
         """What was written is searchable afterwards, even if the rest failed."""
         try:
-            yield Writer(handle)
+            yield OpenSearchWriter(handle)
         except BaseException:
             with suppress(SacError):
                 handle.refresh()
@@ -88,21 +87,21 @@ class OpenSearchIndex:
     ) -> Written:
         handle = self._handle(collection)
         with self._changing(handle) as writer:
-            settings = self._settled(handle, writer, embedder)
-            intake = Intake(
+            settings = self._ensure_settings(handle, writer, embedder)
+            indexing = Indexing(
                 collection, settings, embedder, lambda: self._reader(handle, []).summary().types
             )
             if time.time() - self._swept.get(collection, 0) > _SWEEP_SECONDS:
                 self._swept[collection] = time.time()
                 writer.sweep()
-            writer.write(intake, intake.batches(documents), backfill=False)
+            writer.write(indexing, indexing.batches(documents), backfill=False)
             if embedder:
                 handle.refresh()
-                writer.write(intake, intake.batches(self._unembedded(handle)), backfill=True)
-        return intake.written
+                writer.write(indexing, indexing.batches(self._unembedded(handle)), backfill=True)
+        return indexing.written
 
-    def _settled(
-        self, handle: Handle, writer: Writer, embedder: Embedder | None
+    def _ensure_settings(
+        self, handle: Handle, writer: OpenSearchWriter, embedder: Embedder | None
     ) -> layout.Recorded:
         while True:
             settings, guard = writer.ensure()

@@ -1,7 +1,6 @@
 """Requests to OpenSearch, with every kind of failure turned into an error that says what it was."""
 
 import re
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,15 @@ from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 from opensearchpy import Urllib3AWSV4SignerAuth, Urllib3HttpConnection, exceptions
+from tenacity import (
+    Retrying,
+    retry_base,
+    retry_if_exception,
+    retry_if_result,
+    stop_after_attempt,
+    wait_chain,
+    wait_fixed,
+)
 
 from sac_sdk.errors import (
     Conflict,
@@ -23,7 +31,7 @@ from sac_sdk.errors import (
 
 Json = dict[str, Any]
 PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try
-_PASSING = (429, 502, 503)
+_TRANSIENT = (429, 502, 503)
 _AWS_HOST = re.compile(r"\.([a-z0-9-]+)\.(?:es\.amazonaws\.com(?:\.cn)?|on\.aws)$")
 _CONNECTIONS = 32
 
@@ -34,6 +42,21 @@ def path_of(index: str, action: str = "") -> str:
 
 def ndjson(lines: Iterable[object]) -> bytes:
     return msgspec.json.Encoder().encode_lines(lines)
+
+
+def retrying(when: retry_base) -> Retrying:
+    """Tries again after each of `PAUSES`. The last try's result or error is the caller's."""
+    return Retrying(
+        retry=when,
+        stop=stop_after_attempt(len(PAUSES) + 1),
+        wait=wait_chain(*map(wait_fixed, PAUSES)),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+
+
+def _is_transient(error: BaseException) -> bool:
+    dropped = type(error) is exceptions.ConnectionError
+    return dropped or getattr(error, "status_code", None) in _TRANSIENT
 
 
 class Cluster:
@@ -78,32 +101,30 @@ class Cluster:
         """A body of bytes is lines of JSON. With `retry`, the request must be safe to repeat."""
         kind = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         data = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
-        pauses = list(PAUSES if retry else ())
-        while True:
-            try:
-                _, _, reply = self._connection.perform_request(
-                    method, path, body=data, headers={"content-type": kind}
-                )
-                return msgspec.json.decode(reply, type=Json)
-            except msgspec.DecodeError:
-                raise Unavailable(f"What answers at {self.address} is not OpenSearch.") from None
-            except exceptions.TransportError as error:
-                dropped = type(error) is exceptions.ConnectionError
-                if not pauses or not (dropped or error.status_code in _PASSING):
-                    raise self._explain(error) from None
-                time.sleep(pauses.pop(0))
+        send = retrying(retry_if_exception(lambda error: retry and _is_transient(error)))
+        try:
+            _, _, reply = send(
+                self._connection.perform_request,
+                method,
+                path,
+                body=data,
+                headers={"content-type": kind},
+            )
+            return msgspec.json.decode(reply, type=Json)
+        except msgspec.DecodeError:
+            raise Unavailable(f"What answers at {self.address} is not OpenSearch.") from None
+        except exceptions.TransportError as error:
+            raise self._explain(error) from None
 
     def search(self, index: str, bodies: list[Json]) -> list[Json]:
         """Whole replies or none. All reading goes through this one URL, for IAM's sake."""
         lines = ndjson(line for body in bodies for line in ({}, self.timed(body)))
-        pauses = list(PAUSES)
-        while True:
-            replies = self.request("POST", path_of(index, "_msearch"), lines).get("responses")
-            if replies is None or len(replies) != len(bodies):
-                raise Unavailable(f"What answers at {self.address} is not OpenSearch.")
-            if not pauses or not any(reply.get("status") in _PASSING for reply in replies):
-                return [self.whole(reply) for reply in replies]
-            time.sleep(pauses.pop(0))
+        busy = retry_if_result(lambda got: any(one.get("status") in _TRANSIENT for one in got))
+        path = path_of(index, "_msearch")
+        replies = retrying(busy)(lambda: self.request("POST", path, lines).get("responses") or [])
+        if len(replies) != len(bodies):
+            raise Unavailable(f"What answers at {self.address} is not OpenSearch.")
+        return [self.whole(reply) for reply in replies]
 
     def timed(self, body: Json) -> Json:
         """So that OpenSearch gives up a little before we do, and is not left working."""

@@ -26,7 +26,7 @@ _FAR = 10**15  # milliseconds; `search_after` cannot take back the usual stand-i
 _decode = msgspec.json.Decoder(Record).decode
 
 
-def opening(handle: Handle) -> tuple[layout.Recorded, bool]:
+def read_settings(handle: Handle) -> tuple[layout.Recorded, bool]:
     """A collection's settings, and whether it has long documents."""
     settings, long = handle.search(
         {"query": {"ids": {"values": [layout.SETTINGS_ID]}}, "stored_fields": ["settings"]},
@@ -79,7 +79,7 @@ class OpenSearchReader:
     def _keep_up(self) -> None:
         when, writes = self._learnt
         if writes != self._writes() or time.monotonic() - when > _FRESH_SECONDS:
-            self._learn(opening(self._handle))
+            self._learn(read_settings(self._handle))
 
     def _filters(self, *groups: list[Condition]) -> list[list[Json]]:
         """For each group of conditions, the queries that a part must pass, the scope's too."""

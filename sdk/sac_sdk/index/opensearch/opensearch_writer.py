@@ -10,11 +10,12 @@ from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
+from tenacity import retry_if_result
 
 from sac_sdk.errors import Conflict, NotFound
-from sac_sdk.index.entries import Draft, Intake, Part, entry_of, now
+from sac_sdk.index.entries import Draft, Indexing, Part, entry_of, now
 from sac_sdk.index.opensearch import dsl, layout
-from sac_sdk.index.opensearch.cluster import PAUSES, Json, ndjson, path_of
+from sac_sdk.index.opensearch.cluster import PAUSES, Json, ndjson, path_of, retrying
 from sac_sdk.index.opensearch.handle import Handle
 from sac_sdk.index.view import no_collection
 
@@ -24,7 +25,7 @@ _TRIES = 20
 _IDS_A_REQUEST = 1_000
 
 
-class Head(Struct):
+class StoredHead(Struct):
     state: layout.State
     guard: Json
 
@@ -32,13 +33,13 @@ class Head(Struct):
 class Change(Struct):
     draft: Draft
     parts: list[Part]
-    before: Head | None
+    before: StoredHead | None
     key: str | None
     head: bytes
     tails: list[bytes]
 
 
-def _state(head: Head | None) -> layout.State | None:
+def _state(head: StoredHead | None) -> layout.State | None:
     return head.state if head else None
 
 
@@ -51,7 +52,7 @@ def _writing(id: str, source: Json, guard: Json | None) -> bytes:
     return ndjson([{"index" if guard else "create": action}, source])
 
 
-class Writer:
+class OpenSearchWriter:
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
 
@@ -75,21 +76,22 @@ class Writer:
     def _get(self, ids: list[str], field: str) -> list[Json | None]:
         """As they are now, refreshed or not."""
         body = {"docs": [{"_id": id, "stored_fields": [field]} for id in ids]}
-        pauses = list(PAUSES)
-        while True:
+
+        def get() -> tuple[list[Json], Json | None]:
             entries = self._handle.post("_mget", body)["docs"]
             error = next((entry["error"] for entry in entries if "error" in entry), None)
-            if not error:
-                return [entry if entry["found"] else None for entry in entries]
-            if error["type"] == "index_not_found_exception":
+            if error and error["type"] == "index_not_found_exception":
                 raise no_collection(self._handle.name)
-            if not pauses:
-                raise self._handle.cluster.failure(503, error)
-            time.sleep(pauses.pop(0))
+            return entries, error
 
-    def _heads(self, ids: list[str]) -> list[Head | None]:
+        entries, error = retrying(retry_if_result(lambda got: bool(got[1])))(get)
+        if error:
+            raise self._handle.cluster.failure(503, error)
+        return [entry if entry["found"] else None for entry in entries]
+
+    def _heads(self, ids: list[str]) -> list[StoredHead | None]:
         return [
-            Head(layout.state_of(entry), _guard(entry)) if entry else None
+            StoredHead(layout.state_of(entry), _guard(entry)) if entry else None
             for entry in (self._get([layout.hashed(id) for id in ids], "state") if ids else [])
         ]
 
@@ -121,7 +123,7 @@ class Writer:
                 statuses[n] = status
         return statuses
 
-    def write(self, intake: Intake, batches: Iterable[list[Draft]], *, backfill: bool) -> None:
+    def write(self, indexing: Indexing, batches: Iterable[list[Draft]], *, backfill: bool) -> None:
         """Prepares each batch while OpenSearch indexes the one before."""
         sending: Future[list[Change]] | None = None
         sent: set[str] = set()
@@ -130,7 +132,7 @@ class Writer:
             nonlocal sending
             for change in sending.result() if sending else []:
                 if not backfill:
-                    intake.count(change.draft, _state(change.before))
+                    indexing.count(change.draft, _state(change.before))
             sending = None
 
         with ThreadPoolExecutor(1) as pool:
@@ -140,11 +142,11 @@ class Writer:
                     settle()
                 due = []
                 for draft, head in zip(batch, self._heads(ids), strict=True):
-                    if not intake.is_current(draft, _state(head)):
+                    if not indexing.is_current(draft, _state(head)):
                         due.append((draft, head))
                     elif not backfill:
-                        intake.count(draft, _state(head))
-                made, time = intake.parts([draft for draft, _ in due]), now()
+                        indexing.count(draft, _state(head))
+                made, time = indexing.parts([draft for draft, _ in due]), now()
                 changes = [
                     _change(draft, parts, head, time)
                     for (draft, head), parts in zip(due, made, strict=True)
@@ -214,7 +216,7 @@ class Writer:
             keys["after"] = found["after_key"]
 
 
-def _change(draft: Draft, parts: list[Part], before: Head | None, time: str) -> Change:
+def _change(draft: Draft, parts: list[Part], before: StoredHead | None, time: str) -> Change:
     key = layout.new_key(len(parts))
     head, *tails = layout.sources(entry_of(draft, parts, _state(before), time), key, time)
     return Change(

@@ -8,7 +8,7 @@ import msgspec
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import View, check_collection
-from sac_sdk.index.entries import FORMAT, Intake, storable
+from sac_sdk.index.entries import FORMAT, Indexing, storable
 from sac_sdk.index.port import Attachment, Collection, Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.sqlite.database import SCHEMA, TABLES, Database
@@ -48,13 +48,13 @@ class SqliteIndex:
                     connection.execute(statement)
         reader = SqliteReader(self._database, collection, [], self._summaries)
         settings = self._record(collection, embedder) if embedder else reader.settings
-        intake = Intake(collection, settings, embedder, lambda: reader.summary().types)
-        for batch in intake.batches(documents):
-            write(self._database, intake, batch, backfill=False)
+        indexing = Indexing(collection, settings, embedder, lambda: reader.summary().types)
+        for batch in indexing.batches(documents):
+            write(self._database, indexing, batch, backfill=False)
         if embedder:
-            for batch in intake.batches(unembedded(self._database, collection)):
-                write(self._database, intake, batch, backfill=True)
-        return intake.written
+            for batch in indexing.batches(unembedded(self._database, collection)):
+                write(self._database, indexing, batch, backfill=True)
+        return indexing.written
 
     def _record(self, collection: str, embedder: Embedder) -> Settings:
         with self._database.transaction(write=True) as connection:

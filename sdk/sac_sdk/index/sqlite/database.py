@@ -1,10 +1,11 @@
 """The file, its connections and its tables."""
 
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
 
 from sac_sdk.errors import Unavailable, check_format
 from sac_sdk.index.entries import FORMAT
@@ -87,14 +88,13 @@ class Database:
         return connection
 
 
+# Changing the journal mode does not wait for a lock as other statements do.
+@retry(
+    retry=retry_if_exception_message("database is locked"),
+    stop=stop_after_delay(5),
+    wait=wait_fixed(0.05),
+    reraise=True,
+)
 def _set_up(connection: sqlite3.Connection) -> None:
-    # Changing the journal mode does not wait for a lock as other statements do.
-    for tries_left in reversed(range(100)):
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            break
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not tries_left:
-                raise
-            time.sleep(0.05)
+    connection.execute("PRAGMA journal_mode = WAL")
     connection.executescript(f"BEGIN IMMEDIATE; {_CATALOG}; PRAGMA user_version = {FORMAT}; COMMIT")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import msgspec
 
 from sac_sdk.documents import Document
-from sac_sdk.index.entries import Draft, Entry, Intake, Previous, document_of, entry_of, now
+from sac_sdk.index.entries import Draft, Entry, Indexing, Previous, document_of, entry_of, now
 from sac_sdk.index.slots import built_in_slots, own_slots
 from sac_sdk.index.sqlite.database import COLUMNS, PART_BITS, Database, parts_of
 from sac_sdk.index.sqlite.sql import slot_name
@@ -73,26 +73,26 @@ def changing(database: Database, name: str) -> Iterator[Tables]:
         yield Tables(connection, n)
 
 
-def write(database: Database, intake: Intake, drafts: list[Draft], *, backfill: bool) -> None:
+def write(database: Database, indexing: Indexing, drafts: list[Draft], *, backfill: bool) -> None:
     """Analyses and embeds outside the write lock, and so looks again once it has the lock."""
     due = []
     with database.transaction() as connection:
-        tables = Tables(connection, look_up(connection, intake.collection)[0])
+        tables = Tables(connection, look_up(connection, indexing.collection)[0])
         for draft in drafts:
-            if not intake.is_current(draft, previous := tables.previous(draft.record["id"])):
+            if not indexing.is_current(draft, previous := tables.previous(draft.record["id"])):
                 due.append(draft)
             elif not backfill:
-                intake.count(draft, previous)
+                indexing.count(draft, previous)
     if not due:
         return
-    made = intake.parts(due)
-    with changing(database, intake.collection) as tables:
+    made = indexing.parts(due)
+    with changing(database, indexing.collection) as tables:
         time = now()
         entries = []
         for draft, parts in zip(due, made, strict=True):
             previous = tables.previous(draft.record["id"])
             if not backfill:
-                intake.count(draft, previous)
+                indexing.count(draft, previous)
             elif not previous or previous.digest != draft.digest:
                 continue
             entries.append(entry_of(draft, parts, previous, time))
