@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from sac import Client
+from sac_sdk.prompt.layouts import signature
 
 PROGRAM = 'emit([{"source": d["url"], "quote": d["text"][:9]} for d in scan() if d["parsed"]])'
 RELEASED = Path(__file__).with_name("identifiers-baseline-1.json")
@@ -58,3 +59,7 @@ def test_headings_that_lose_their_identifiers_are_drift(tmp_path, kind):
         client.ingest(*pages(4, parsed=False, identifiers={kind: "Notice"}, templates=entries))
         drift = client.run("recalls").findings["drift"]
         assert [each["source"] for each in drift] == [f"{kind}-entries"]
+
+
+def test_a_date_in_a_heading_is_no_identifier():
+    assert signature("# Our update of 08-Aug-2023") == signature("# Our update of 11-Sep-2024")

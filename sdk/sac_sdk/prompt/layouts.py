@@ -12,8 +12,8 @@ EXAMINED = 30_000  # characters at the start of a document
 FEATURES = 40
 NUMBERED_WORD = re.compile(r"(?<![^\W_])[^\W\d_]*+\d[\w.-]*")
 WORD = re.compile(r"[^\W\d_]+|0")
-# Letters and then a number, as in INV20417, case_881 or po/2291. The letters are kept.
-IDENTIFIER = re.compile(r"\b([^\W\d_]{1,10})[-_/:#]?\d{3}")
+# Letters and then a number that is no year, as in INV20417, case_881 or po/2291.
+IDENTIFIER = re.compile(r"\b([^\W\d_]{1,10})[-_/:#]?(?!(?:19|20)\d\d\b)\d{3}")
 # Of several in one heading this kind is preferred, because stored baselines have it.
 HYPHENATED = re.compile(r"\b([A-Z]{2,10})-\d{3}")
 OPENING = 2_000  # characters

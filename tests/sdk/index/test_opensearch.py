@@ -174,7 +174,7 @@ def test_a_writer_cut_off_after_any_write_leaves_one_whole_document(
         query = Query(text=f"{word}end")
         assert collection.count(query) == len(collection.search([query])[0]) == (word == survivor)
     assert len(collection.search([Query(text="oldend newend", limit=1)])[0]) == 1
-    opensearch_writer.Writer(proxied._handle("c")).sweep(before="now")
+    opensearch_writer.OpenSearchWriter(proxied._handle("c")).sweep(before="now")
     assert entries(cluster) == 3
     proxied.delete("c", ["a"])
     assert entries(cluster) == 0
