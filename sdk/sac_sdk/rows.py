@@ -1,14 +1,56 @@
-"""Rows, and how successive calls of `emit` add up."""
+"""Rows, the evidence kept beside each, and how successive calls of `emit` add up."""
 
 from collections.abc import Iterable
-from itertools import groupby
-from typing import Any
+from itertools import groupby, zip_longest
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 Row = dict[str, Any]
-EVIDENCE = ("source", "quote", "unquoted")
+EVIDENCE = ("source", "quote", "unquoted")  # the keys of a row that are not the user's columns
+
+State = Literal[
+    "found",  # the value is in its quote
+    "unquoted",  # it is not, so a person should look
+    "computed",  # from the row's sources, with no quote
+    "not_stated",  # no value, and the whole document was read
+    "not_found",  # no value in the part that was read
+    "empty",  # no value, and no claim about why
+]
+
+
+class Place(Struct, omit_defaults=True, gc=False):
+    """Where a quote is, in code points of its document's text or title."""
+
+    start: int
+    end: int
+    before: str = ""  # the words on either side, as they were then
+    after: str = ""
+    page: int | None = None
+    in_title: bool = False
+    repeated: bool = False  # it is elsewhere too, and the program did not say which it meant
+    ocr: bool = False  # these words were read from an image
+
+
+class Cell(Struct, omit_defaults=True, gc=False):
+    state: State
+    quotes: list[int] = []  # which of the row's quotes bear on it
+
+
+class Evidence(Struct, omit_defaults=True, gc=False):
+    """What `emit` established about one row. It is never among the row's keys."""
+
+    cells: dict[str, Cell]  # by column, but for those that only say where the row is from
+    places: list[Place] = []  # one for each of the row's quotes
+    document: str | None = None  # the id of the one that was quoted, since several may share a URL
+    collection: str | None = None  # in a run over several
+    fetched: str | None = None  # when a web page was, in ISO 8601
+    snippet: bool = False  # only a search result's snippet was seen, and not its page
+
+
+# Rows of the first release, and of the strategies that ask for no quotes, have no evidence.
+Backed = tuple[Row, Evidence | None]
 
 
 class Emission(Struct, omit_defaults=True):
@@ -17,6 +59,13 @@ class Emission(Struct, omit_defaults=True):
     rows: list[Row]
     key: list[str] = []
     replace: bool = False
+    evidence: list[Evidence] = []  # one for each row, or none at all
+
+
+def sources_of(row: Row) -> list[str]:
+    """A computed row has a list of sources, and any other has one."""
+    source = row["source"]
+    return source if isinstance(source, list) else [source]
 
 
 def identity(row: Row, key: list[str]) -> bytes:
@@ -31,19 +80,24 @@ def since_last_replace(emissions: list[Emission]) -> list[Emission]:
 
 
 def add_up(emissions: Iterable[Emission]) -> list[Row]:
-    """The final rows. A later row with the same key takes the earlier one's place."""
-    rows: list[Row] = []
+    return [row for row, _ in with_evidence(emissions)]
+
+
+def with_evidence(emissions: Iterable[Emission]) -> list[Backed]:
+    """The rows that stand. Of rows with one key the later wins, in the earlier's place."""
+    rows: list[Backed] = []
     for key, group in groupby(since_last_replace(list(emissions)), lambda emission: emission.key):
-        rows += (row for emission in group for row in emission.rows)
+        for emission in group:
+            rows += zip_longest(emission.rows, emission.evidence)
         if key:
             rows = _distinct(rows, key)
     return rows
 
 
-def _distinct(rows: list[Row], key: list[str]) -> list[Row]:
+def _distinct(rows: list[Backed], key: list[str]) -> list[Backed]:
     """Rows that lack the key's columns are of another kind, and all stay."""
     by_key = {
-        identity(row, key) if all(column in row for column in key) else place: row
-        for place, row in enumerate(rows)
+        identity(row, key) if all(column in row for column in key) else place: (row, evidence)
+        for place, (row, evidence) in enumerate(rows)
     }
     return list(by_key.values())
