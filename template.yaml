@@ -148,6 +148,11 @@ Resources:
           ResponseParameters: {Headers: {Retry-After: "'1'"}}
           ResponseTemplates:
             application/json: '{"error": {"code": "rate_limited", "message": "Lambda did not take the request, most likely for want of a free slot. Try again in a few seconds, or ask AWS for a higher quota of concurrent executions."}}'
+        AUTHORIZER_FAILURE: # the request went no further, so it is safe to repeat
+          StatusCode: "429"
+          ResponseParameters: {Headers: {Retry-After: "'1'"}}
+          ResponseTemplates:
+            application/json: '{"error": {"code": "rate_limited", "message": "The key could not be checked just now, most likely for want of a free Lambda slot. Try again in a few seconds. If it goes on, see the log of the authorizer function."}}'
         INTEGRATION_TIMEOUT: # the function goes on, so a client that retried would pay twice
           ResponseParameters: {Headers: {x-should-retry: "'false'"}}
           ResponseTemplates:

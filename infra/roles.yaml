@@ -61,8 +61,10 @@ Resources:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
-            Action: states:StartExecution
-            Resource: !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${Stack}-runs"
+            Action: [states:StartExecution, states:DescribeExecution]
+            Resource:
+              - !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:${Stack}-runs"
+              - !Sub "arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:execution:${Stack}-runs:*"
           - !If
             - UsesBedrock
             - Effect: Allow

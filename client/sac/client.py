@@ -181,7 +181,7 @@ class Client(Connection):
             while True:
                 if watch:
                     watch(run)
-                if run.status != "running":
+                if run.ended:
                     break
                 run = retrying(self._poll, run.id, seconds)
         except KeyboardInterrupt:

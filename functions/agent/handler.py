@@ -8,12 +8,8 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 from functions.engine import engine, machine
 from functions.logs import logger
 from sac_agent.hosts.deadline import Deadline
-from sac_agent.hosts.step_functions import Turn
+from sac_agent.hosts.step_functions import ROUNDS, Turn
 from sac_agent.hosts.tasks import Done
-
-# An execution fails at 25,000 events. A fan-out adds 450, or 4,800 if every retry is used up,
-# so every fifth round moves the run to a new execution.
-ROUNDS = 5
 
 
 @logger.inject_lambda_context(clear_state=True)

@@ -77,6 +77,11 @@ def _permission(service: str, request: Request, body: bytes) -> tuple[str, str]:
         return f"s3:{verb}Object", resource
     if target := request.headers.get("X-Amz-Target"):
         fields: dict[str, Any] = json.loads(body)
-        resource = fields.get("stateMachineArn") or fields.get("SecretId") or "*"
+        resource = (
+            fields.get("stateMachineArn")
+            or fields.get("executionArn")
+            or fields.get("SecretId")
+            or "*"
+        )
         return f"{service}:{target.rpartition('.')[2]}", resource
     return f"{service}:{request.method}", request.path

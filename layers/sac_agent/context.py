@@ -15,7 +15,7 @@ from sac_agent.run import Budget, Run, Status
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.claim import Claim, folder_of
 from sac_agent.runs.state import Ending, LoopState, Phase
-from sac_sandbox.port import Sandbox, Setting
+from sac_sandbox.port import Outcome, Sandbox, Setting
 from sac_sdk.errors import Unavailable
 
 T = TypeVar("T")
@@ -30,6 +30,7 @@ class Stopped(Exception):
 
     def __init__(self, status: Status, error: str | None = None) -> None:
         self.status, self.error = status, error
+        self.cut_short: Outcome | None = None  # what the program had done when it was stopped
 
 
 def cancel_key(run_id: str) -> str:
@@ -96,6 +97,10 @@ class Context:
     def is_overdue(self) -> bool:
         """Whether a time-out just now was the clock's doing, and not the program's or model's."""
         return self.seconds(1) < 1
+
+    def is_cut_short(self) -> bool:
+        """Whether a program that was just rolled back is not to blame for that."""
+        return self.is_overdue() or self.is_stopped()
 
     def setting(self) -> Setting:
         return Setting(

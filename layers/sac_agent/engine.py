@@ -21,12 +21,12 @@ from sac_agent.runs import ledger, lifecycle
 from sac_agent.runs.budget import Ceilings
 from sac_agent.runs.claim import GRACE, Claim, Superseded, folder_of
 from sac_agent.runs.ledger import Ledger
-from sac_agent.runs.state import Ending, LoopState
+from sac_agent.runs.state import Answering, Ending, unfinished
 from sac_agent.stores.port import Damaged, Store
 from sac_sandbox.port import Sandbox
 from sac_sdk.errors import Conflict, Invalid, NotFound, SacError, Throttled, Unavailable
 from sac_sdk.rows import Row
-from sac_sdk.text import lines
+from sac_sdk.shortfall import Shortfall
 
 RUN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 EndHook = Callable[["Engine", Run], None]
@@ -41,6 +41,9 @@ class Host(Protocol):
         """Have `is_attended` say yes, until the block ends or the process does."""
 
     def is_attended(self, store: Store, run_id: str) -> bool: ...
+
+    def was_aborted(self, task: Task) -> bool:
+        """Whether what was running this task has been ended from outside."""
 
     def start_task(self, engine: "Engine", task: Task) -> None: ...
 
@@ -87,20 +90,22 @@ class Engine:
         return self.get(run.id)
 
     def get(self, run_id: str) -> Run:
-        run = self._recovered(run_id).run
-        if run.status == "running" and self.store.get(cancel_key(run.id)):
+        claim = self._recovered(run_id)
+        run, phase = claim.run, unfinished(claim.state.phase)
+        can_stop = run.status == "running" and not isinstance(phase, Answering | None)
+        if can_stop and self.store.get(cancel_key(run.id)):
             run.status = "cancelled"
         return run
 
     def wait(self, run_id: str, seconds: float) -> Run:
         deadline = Deadline.after(seconds)
-        while (run := self.get(run_id)).status == "running" and deadline.left() > 0:
+        while (run := self.get(run_id)).ended is None and deadline.left() > 0:
             age = max(0, time.time() - run.created)
             time.sleep(max(0, min(0.01 + age / 10, 0.5, deadline.left())))
         return run
 
     def ledger(self, run: Run) -> Ledger:
-        return ledger.total(Claim(self.store, run, LoopState(phase=Ending(run.status))))
+        return ledger.total(Claim.to_read(self.store, run))
 
     def rows(self, run: Run) -> list[Row]:
         return self.ledger(run).rows
@@ -158,8 +163,8 @@ class Engine:
                 raise
             except Exception as error:  # It would fail again, and the run would never end.
                 why = str(error) if isinstance(error, SacError) else type(error).__name__
-                run.status = "incomplete" if run.status == "completed" else run.status
-                run.error = lines(run.error, f"The run's records could not be closed: {why}")
+                problem = f"The run's records could not be closed: {why}"
+                run.fall_short(Shortfall("other", problem))
 
     def _claim(self, run_id: str) -> Claim:
         claim = Claim.read(self.store, run_id) if RUN_ID.fullmatch(run_id) else None
@@ -173,12 +178,16 @@ class Engine:
         run, lease = claim.run, claim.lease
         if run.status != "running":
             return claim
-        if time.time() < lease.expires and self.host.is_attended(self.store, run_id):
+        is_ending = isinstance(claim.state.phase, Ending)
+        aborted = time.time() - run.created > 1 and self.host.was_aborted(Task(run_id, lease.epoch))
+        if (
+            not aborted
+            and time.time() < lease.expires
+            and self.host.is_attended(self.store, run_id)
+        ):
             return claim
         # One that only has its end hooks left is revived too: a reader may lack the time for them.
-        revive = self.host.revives and (
-            isinstance(claim.state.phase, Ending) or not reason_to_stop(claim)
-        )
+        revive = self.host.revives and (is_ending or not (aborted or reason_to_stop(claim)))
         lost = f"The run was interrupted. Go on with `sac runs resume {run.id}`."
         lease.revivals += 1
         with suppress(Superseded), self.host.attending(self.store, run_id):

@@ -20,4 +20,5 @@ FAN_OUT_BYTES = 64_000_000  # Values and rows that one fan-out brings back in al
 DELEGATE_TOKENS = 5_000  # The least share of the budget for a delegated question (tokens)
 STEP_OUTPUT = 12_000  # Output of a step with all its pauses and branches (characters)
 BRANCH_OUTPUT = 3_000  # Output of all the branches of one fan-out (characters)
+SHORTFALLS_SHOWN = 20  # What a run lists of what it lacks, and of each one's subjects (entries)
 REVIVALS = 3  # Times that a hosted run is taken up again after its function died (times)

@@ -6,11 +6,11 @@ any host can take it on from there. Leases and retries are in `runner.py`.
 
 from sac_agent import calls, fanout, spending
 from sac_agent.calls import parallel
-from sac_agent.context import Context, OutOfTime
+from sac_agent.context import Context, OutOfTime, reason_to_stop
 from sac_agent.limits import BAD_REPLIES, REPLY_TOKENS
 from sac_agent.models.conversation import ModelTurn, UserTurn
 from sac_agent.models.port import Completion, ContextFull, Lost, Prompt
-from sac_agent.run import Step
+from sac_agent.run import Run, Step
 from sac_agent.runs import citations, ledger, outcomes
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.state import (
@@ -27,10 +27,12 @@ from sac_agent.runs.state import (
     Waiting,
 )
 from sac_agent.runs.transcript import FOLDED_CHARACTERS
+from sac_agent.shortfalls import record
 from sac_agent.strategies import Strategy, strategy_named
 from sac_agent.strategies.port import FinalAnswer, Program
 from sac_sandbox.port import Finished, Outcome, Paused, Resume, RolledBack, Start
 from sac_sdk.errors import Invalid
+from sac_sdk.shortfall import Shortfall, limit_met
 from sac_sdk.text import lines, shorten
 
 REPLY_TOKENS_WHEN_FULL = 2_000
@@ -164,14 +166,19 @@ def serve_call(context: Context, waiting: Waiting) -> Phase:
 def resume_step(context: Context, phase: Waiting | Merged, served: calls.Served) -> Phase:
     before, paused = outcomes.paused_in(context.claim, phase)
     outcomes.fall_short(before, *served.shortfalls)
+    before.succeeded += served.succeeded
+    if served.error:
+        before.shortfalls.append(limit_met(paused.function, served.error))
     after = _execute(context, Resume(paused.dump, served.value, served.error))
     return _after_program(context, outcomes.joined([before, after]))
 
 
 def _execute(context: Context, job: Start | Resume) -> Outcome:
-    outcome = context.sandbox.run(context.setting(), job)
-    if isinstance(outcome.end, RolledBack) and context.is_overdue():
-        raise OutOfTime
+    outcome = context.sandbox.run(context.setting(), job, context.is_stopped)
+    if isinstance(outcome.end, RolledBack) and context.is_cut_short():
+        if stopped := reason_to_stop(context.root):
+            stopped.cut_short = outcome
+        raise stopped or OutOfTime
     context.run.usage.index_calls += outcome.index_calls
     return outcome
 
@@ -187,17 +194,21 @@ def _after_program(context: Context, outcome: Outcome) -> Phase:
             return Waiting(claim.keep(outcome))
         case RolledBack(error):
             step.state, step.error = "rolled_back", error
-            ledger.record(claim, ledger.Ledger(retrieved=outcome.retrieved))
         case Finished(dump, error):
             step.state, step.error = "committed", error
-            ledger.record(claim, ledger.Ledger.of(outcome))
-            run.shortfalls += outcome.shortfalls
             if dump is not None:
                 claim.discard(context.state.variables)
                 context.state.variables = claim.keep(dump)
+    record.commit(claim, outcome)
     if run.request.code is None:
         return _report_step(context, step, outcome)
-    return Ending("failed", step.error) if step.error else _end(context, outcome.answer)
+    if step.error:
+        return Ending("failed", step.error)
+    if outcome.answer is None or outcome.rejected:
+        return _ending(run)
+    problem = _take_answer(context, outcome.answer)
+    # A program may name any URL. Only beside a conversation is its answer held to the sources.
+    return _ending(run, problem if context.state.transcript.turns else None)
 
 
 def _report_step(context: Context, step: Step, outcome: Outcome) -> Phase:
@@ -211,7 +222,8 @@ def _report_step(context: Context, step: Step, outcome: Outcome) -> Phase:
     else:
         rows = f"Rows in all: {context.run.row_count}" if outcome.emissions else ""
     remark = verdict if isinstance(verdict, str) else None
-    transcript.answer_call(lines(step.output, step.error, rows, remark) or "(no output)")
+    advice = record.advice(context.run.shortfalls)
+    transcript.answer_call(lines(step.output, step.error, rows, advice, remark) or "(no output)")
     return verdict if isinstance(verdict, Ending) else _next_turn(context)
 
 
@@ -229,14 +241,7 @@ def finish(context: Context, answer: str) -> Ending | str:
     problem = _take_answer(context, answer)
     if problem and is_first:
         return f"{problem} Cite only documents that you retrieved."
-    return _ending([*context.run.shortfalls, *filter(None, [problem])])
-
-
-def _end(context: Context, answer: str | None) -> Ending:
-    """The end of a run of given code, where no model could mend an answer."""
-    problem = answer is not None and _take_answer(context, answer)
-    is_follow_up = problem and context.state.transcript.turns
-    return _ending([*context.run.shortfalls, *([str(problem)] if is_follow_up else [])])
+    return _ending(context.run, problem)
 
 
 def _take_answer(context: Context, answer: str) -> str | None:
@@ -247,7 +252,7 @@ def _take_answer(context: Context, answer: str) -> str | None:
     return f"The answer cites what the run did not retrieve: {cited}." if unknown else None
 
 
-def _ending(problems: list[str]) -> Ending:
-    if len(problems) > 3:
-        problems[3:] = [f"And {len(problems) - 3:,} more."]
-    return Ending("incomplete" if problems else "completed", " ".join(problems) or None)
+def _ending(run: Run, problem_with_answer: str | None = None) -> Ending:
+    if problem_with_answer:
+        run.shortfalls.append(Shortfall("answer", problem_with_answer))
+    return Ending("incomplete" if run.shortfalls else "completed", record.describe(run.shortfalls))

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct, field
 
 from sac_sdk.filters import View
+from sac_sdk.shortfall import Shortfall
+from sac_sdk.text import lines
 
 FORMAT = 2
 
@@ -83,9 +85,16 @@ class Run(Struct, kw_only=True):
     steps: list[Step] = []
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
-    shortfalls: list[str] = []  # work that failed though the program went on
+    shortfalls: list[Shortfall] = []  # what it is known to lack
+    undone: Blob | None = None  # the whole record of that, which `sac_agent.shortfalls` keeps
     row_count: int = 0
     row_key: list[str] = []
     ledger: list[Blob] = []  # each step's rows and sources; `Engine.ledger` reads them
     draft: Blob | None = None  # the ledger's entry for a step that never ended
     findings: dict[str, Any] = {}  # what end hooks add for the caller, such as a diff
+
+    def fall_short(self, shortfall: Shortfall) -> None:
+        """For what is found once the loop has ended."""
+        self.shortfalls.append(shortfall)
+        self.status = "incomplete" if self.status == "completed" else self.status
+        self.error = lines(self.error, shortfall.message)

@@ -11,13 +11,14 @@ from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Continue, Done, FanOut, Next, Task
 from sac_agent.models.port import Model
 from sac_agent.run import Run
-from sac_agent.runs import ledger
+from sac_agent.runs import ledger, outcomes
 from sac_agent.runs.claim import GRACE, Claim, Superseded
 from sac_agent.runs.ledger import Ledger
 from sac_agent.runs.state import Ending, FannedOut, PausedPhase
 from sac_agent.stores.port import Store
-from sac_sandbox.port import Sandbox
+from sac_sandbox.port import Outcome, Sandbox
 from sac_sdk.errors import NotFound, SacError, Throttled, TooLarge, Unavailable
+from sac_sdk.shortfall import Shortfall
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Runner:
         try:
             _advance(Context(claim, claim, self.sandbox, self.model, deadline, inline))
         except Stopped as stopped:
-            self.end(claim, claim.state.stopped(stopped.status, stopped.error))
+            self.end(claim, claim.state.stopped(stopped.status, stopped.error), stopped.cut_short)
             return Done()
         if isinstance(claim.state.phase, FannedOut):
             return fanout.tasks(claim, claim.state.phase)
@@ -76,7 +77,9 @@ class Runner:
                     branch.save()
                 return
 
-    def end(self, claim: Claim, unsaved: Ending | None = None) -> None:
+    def end(
+        self, claim: Claim, unsaved: Ending | None = None, cut_short: Outcome | None = None
+    ) -> None:
         """Record how the run ended, with the rows of a step that was still under way."""
         if unsaved:
             # Saved first, so that the end hooks never record an ending that did not stand.
@@ -85,15 +88,14 @@ class Runner:
             claim.save()
         run, ending = claim.run, claim.state.phase
         assert isinstance(ending, Ending)
-        if isinstance(ending.interrupted, PausedPhase):
-            with suppress(TooLarge, NotFound):
-                entry = Ledger.of(fanout.so_far(claim, ending.interrupted))
-                ledger.count(claim, [*ledger.total(claim).emissions, *entry.emissions])
-                run.draft = claim.keep(entry)
+        with suppress(TooLarge, NotFound):
+            _keep_draft(claim, ending, cut_short)
         run.status, run.error = ending.status, ending.error
-        if self.store.get(cancel_key(run.id)):
-            run.status, run.error = "cancelled", None
         run.ended, run.reached_end = time.time(), ending.interrupted is None
+        if not run.reached_end:
+            if self.store.get(cancel_key(run.id)):
+                run.status, run.error = "cancelled", None
+            run.shortfalls.append(Shortfall("stopped", run.error or "The run was cancelled."))
         self.run_end_hooks(run)
         claim.save()
 
@@ -114,6 +116,17 @@ class Runner:
                 if branch.run.status == "running":  # format 1 could save a branch as it was ending
                     context.enter(branch.state.phase)
         return Done()
+
+
+def _keep_draft(claim: Claim, ending: Ending, cut_short: Outcome | None) -> None:
+    """Show the rows of the step that was under way. A resumed run emits them again."""
+    parts = [cut_short] if cut_short else []
+    if isinstance(ending.interrupted, PausedPhase):
+        parts.insert(0, fanout.so_far(claim, ending.interrupted))
+    if parts:
+        entry = Ledger.of(outcomes.joined(parts))
+        ledger.count(claim, [*ledger.total(claim).emissions, *entry.emissions])
+        claim.run.draft = claim.keep(entry)
 
 
 def _advance(context: Context) -> None:

@@ -9,6 +9,7 @@ from sac_agent.run import Citation, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
 from sac_sdk.rows import Row
+from sac_sdk.shortfall import Shortfall
 
 
 class Error(Struct):
@@ -51,6 +52,7 @@ class Run(RunSummary, kw_only=True):
     answer: str | None
     citations: list[Citation]
     steps: list[Step]
+    shortfalls: list[Shortfall] = []  # what the run is known to lack
     params: dict[str, Any]
     rows: list[Row]
     cursor: str | None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 from pydantic_monty import Monty
 
-from sac_sandbox.port import Outcome, Paused, Resume, RolledBack, Setting, Start
+from sac_sandbox.port import IsStopped, Outcome, Paused, Resume, RolledBack, Setting, Start
 from sac_sandbox.process.interpreter import fresh_process
 from sac_sandbox.process.invocation import Branch, Invocation
 from sac_sdk.filters import View
@@ -25,22 +25,26 @@ class LocalSandbox:
         self._index = index
         self._models = models
 
-    def run(self, setting: Setting, job: Start | Resume) -> Outcome:
-        return self._invoke(setting, job)
+    def run(self, setting: Setting, job: Start | Resume, is_stopped: IsStopped = None) -> Outcome:
+        return self._invoke(setting, job, is_stopped)
 
-    def fork(self, setting: Setting, dump: bytes, items: list[int]) -> list[Outcome]:
+    def fork(
+        self, setting: Setting, dump: bytes, items: list[int], is_stopped: IsStopped = None
+    ) -> list[Outcome]:
         deadline = time.monotonic() + setting.seconds
         left = replace(setting, in_branch=True)
         outcomes: list[Outcome] = []
         # The items are of one program, so they share a process. Each has a session of its own.
         with fresh_process() as process:
             for item in items:
-                outcome = self._invoke(left, Branch(dump, item), process)
+                outcome = self._invoke(left, Branch(dump, item), is_stopped, process)
                 left.seconds = deadline - time.monotonic()
                 left.index_calls -= outcome.index_calls
                 if outcomes and left.seconds <= 0 and isinstance(outcome.end, RolledBack):
                     break  # it had only what the others left: the next call gives it all the time
                 outcomes.append(outcome)
+                if is_stopped and isinstance(outcome.end, RolledBack) and is_stopped():
+                    break
                 if isinstance(outcome.end, Paused) or left.seconds < setting.seconds / 2:
                     break
         return outcomes
@@ -49,7 +53,11 @@ class LocalSandbox:
         return queries.answer(self._index, view, name, arguments, models=self._models)
 
     def _invoke(
-        self, setting: Setting, job: Start | Resume | Branch, shared: Monty | None = None
+        self,
+        setting: Setting,
+        job: Start | Resume | Branch,
+        is_stopped: IsStopped,
+        shared: Monty | None = None,
     ) -> Outcome:
         def connect() -> Session:
             collection = self._index.open(setting.view)
@@ -60,4 +68,4 @@ class LocalSandbox:
                 in_branch=setting.in_branch,
             )
 
-        return Invocation(setting, connect, shared).outcome(job)
+        return Invocation(setting, connect, shared).outcome(job, is_stopped)

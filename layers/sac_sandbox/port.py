@@ -1,11 +1,13 @@
 """What the agent asks of a sandbox, and what comes back. All of it crosses as MessagePack."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from msgspec import Struct, field
 
 from sac_sdk.filters import View
 from sac_sdk.rows import Emission
+from sac_sdk.shortfall import Shortfall
 
 
 class Setting(Struct, kw_only=True):
@@ -76,16 +78,33 @@ class Outcome(Struct, kw_only=True):
     retrieved: dict[str, str] = {}  # the title of each hit or document, by its `source`
     read: list[str] = []  # the sources whose whole text the program was given
     answer: str | None = None  # from `finish`
-    shortfalls: list[str] = []  # work that failed though the program went on
+    # Work that failed though the program went on, and the subjects of work that succeeded.
+    shortfalls: list[Shortfall] = field(default_factory=list, name="shortfalls_2")
+    succeeded: list[str] = []
     index_calls: int = 0
+    format_1_shortfalls: list[str] = field(default_factory=list, name="shortfalls")
+
+    def __post_init__(self) -> None:
+        self.shortfalls += [Shortfall("other", message) for message in self.format_1_shortfalls]
+        self.format_1_shortfalls = []
+
+
+IsStopped = Callable[[], bool] | None
 
 
 class Sandbox(Protocol):
-    """Raises `Unavailable` when it, or its index, could not work: the step is tried again."""
+    """Raises `Unavailable` when it, or its index, could not work: the step is tried again.
 
-    def run(self, setting: Setting, job: Start | Resume) -> Outcome: ...
+    A sandbox that can do so ends its program, as `RolledBack`, once `is_stopped` says yes.
+    """
 
-    def fork(self, setting: Setting, dump: bytes, items: list[int]) -> list[Outcome]:
+    def run(
+        self, setting: Setting, job: Start | Resume, is_stopped: IsStopped = None
+    ) -> Outcome: ...
+
+    def fork(
+        self, setting: Setting, dump: bytes, items: list[int], is_stopped: IsStopped = None
+    ) -> list[Outcome]:
         """Resume a dump paused in `parallel` once for each of these items, in order.
 
         Stops early, after one at least, when a branch pauses or time runs short.

@@ -14,6 +14,10 @@ class Invalid(SacError):
     code, status = "invalid_request", 400
 
 
+class OutOfRange(Invalid):
+    """An argument is past a limit."""
+
+
 class Unauthorized(SacError):
     code, status = "unauthorized", 401
 

@@ -1,5 +1,6 @@
 """Rows, the evidence kept beside each, and how successive calls of `emit` add up."""
 
+import hashlib
 from collections.abc import Iterable
 from itertools import groupby, zip_longest
 from typing import Any, Literal
@@ -53,6 +54,18 @@ class Evidence(Struct, omit_defaults=True, gc=False):
 Backed = tuple[Row, Evidence | None]
 
 
+class Rejection(Struct, omit_defaults=True, gc=False):
+    """A row that `emit` refused, with enough to know it again when it is mended."""
+
+    reason: str
+    example: str = ""
+    source: str = ""
+    is_document: bool = False  # whether `source` is one
+    values: str = ""  # the row's fingerprint
+    key: list[str] = []
+    key_values: str = ""
+
+
 class Emission(Struct, omit_defaults=True):
     """The rows that one call of `emit` accepted."""
 
@@ -60,6 +73,8 @@ class Emission(Struct, omit_defaults=True):
     key: list[str] = []
     replace: bool = False
     evidence: list[Evidence] = []  # one for each row, or none at all
+    rejected: list[Rejection] = []
+    replaceable: bool = False  # its step or item raised, so a rerun takes these rows' place
 
 
 def sources_of(row: Row) -> list[str]:
@@ -71,6 +86,17 @@ def sources_of(row: Row) -> list[str]:
 def identity(row: Row, key: list[str]) -> bytes:
     """What tells a row from others: its key columns or, without a key, all of it."""
     return msgspec.json.encode([row.get(column) for column in key] or row, order="sorted")
+
+
+def columns_of(row: Row) -> Row:
+    return {name: value for name, value in row.items() if name not in (*EVIDENCE, "page")}
+
+
+def fingerprint(row: Row, key: list[str]) -> str:
+    """A short stand-in for a row's key columns or, without a key, for all its own columns."""
+    return hashlib.blake2b(
+        identity(row if key else columns_of(row), key), digest_size=9
+    ).hexdigest()
 
 
 def since_last_replace(emissions: list[Emission]) -> list[Emission]:

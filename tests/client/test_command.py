@@ -215,6 +215,38 @@ def test_ctrl_c_cancels_the_run_and_says_how_to_go_on(sac, served):
     assert f"sac runs resume {found['id']}" in told and "Traceback" not in told
 
 
+@pytest.mark.parametrize("send", [os.kill, os.killpg], ids=["the command", "as a terminal does"])
+def test_ctrl_c_during_a_step_keeps_its_rows(sac, served, tmp_path, send):
+    (tmp_path / "p.py").write_text(f"import time\n{EMIT_ALL}\ntime.sleep(100)")
+    # The first sleep of any length shows that the rows have been emitted.
+    starter = (
+        "from sac.__main__ import main\n"
+        "from sac_sandbox.process.interpreter import Interpreter as I\n"
+        "sleep = I.sleep\n"
+        "I.sleep = lambda self, n: (n and print(flush=True), sleep(self, n))\n"
+        "main()"
+    )
+    command = [sys.executable, "-c", starter, "run", tmp_path / "p.py"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as running:
+        running.stdout.readline()
+        send(running.pid, signal.SIGINT)
+    [found] = sac("runs", "--json").json["runs"]
+    assert (running.returncode, found["status"], found["row_count"]) == (1, "cancelled", 6)
+
+
+def test_ctrl_c_while_the_command_loads_gives_one_line():
+    starter = (
+        "import sys\n"
+        "def interrupt(event, arguments):\n"
+        "    if event == 'import' and arguments[0] == 'msgspec': raise KeyboardInterrupt\n"
+        "sys.addaudithook(interrupt)\n"
+        "from sac.__main__ import main\n"
+        "main()"
+    )
+    done = subprocess.run([sys.executable, "-c", starter, "runs"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (1, "error: Interrupted.")
+
+
 def test_text_that_the_terminal_cannot_encode_is_escaped(served, tmp_path):
     (tmp_path / "p.py").write_text("print('café')", "utf-8")
     environment = {**os.environ, **served.environment, "PYTHONIOENCODING": "ascii"}

@@ -55,6 +55,12 @@ def test_a_request_for_which_lambda_has_no_slot_is_told_to_wait(stack):
     assert refusal(reply) == (429, "rate_limited") and reply.headers["Retry-After"]
 
 
+def test_a_request_for_which_the_authorizer_has_no_slot_is_told_to_wait(stack):
+    with stack.hooked(lambda call, proceed: call.throttling()):
+        reply = ask(stack, "/v1/runs", key="one that is not cached")
+    assert refusal(reply) == (429, "rate_limited") and reply.headers["Retry-After"]
+
+
 def test_past_its_time_the_gateway_answers_and_tells_clients_not_to_retry(stack):
     def stall(call, proceed):
         time.sleep(0.3)

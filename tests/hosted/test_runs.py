@@ -149,6 +149,24 @@ def test_cancelling_stops_the_spending(stack, client):
     assert result.usage.total_tokens == stack.model.billed
 
 
+def test_a_run_whose_execution_is_aborted_says_so_and_resumes(stack, client):
+    def hook(call, proceed):
+        is_slice = invoking(call, "agent") and json.loads(call.body)["task"]["slice"] is not None
+        if is_slice and call.caller == "runs":
+            run_id = json.loads(call.body)["task"]["run"]
+            arn = f"{stack.machine.replace(':stateMachine:', ':execution:')}:{run_id}-0-0"
+            stack.states.stop_execution(executionArn=arn)
+            return call.refusal(500, "ServiceException")
+        return proceed()
+
+    with stack.hooked(hook):
+        begun = post(client, code=WEIGH + "parallel(weigh, docs[:1])", background=True)
+        stopped = until(lambda: (found := client.get(begun.id)).ended and found)
+    assert stopped.status == "failed" and "interrupted" in stopped.error
+    resumed = client.resume(begun.id)
+    assert (resumed.status, resumed.row_count) == ("completed", 1)
+
+
 def test_a_slice_whose_function_keeps_dying_loses_nothing_else(stack, client):
     def hook(call, proceed):
         if invoking(call, "agent") and json.loads(call.body)["task"]["slice"] == 1:

@@ -131,10 +131,19 @@ def test_a_step_that_raised_gives_the_statements_that_ran(saved):
     assert code.endswith(f"\n\ndocs = scan()\n\nemit([{ROW} for d in docs])\n")
 
 
-def test_what_a_loop_did_before_it_raised_is_kept_when_the_rows_need_it(saved, sac):
-    loop = f"rows = []\nfor d in scan():\n    rows.append({ROW})\n    1 / (2 - len(rows))"
-    assert "except Exception" in saved(loop, "emit(rows)")
-    assert ids(sac("run", "counts", "--json")) == ["blue-1", "blue-2"]
+def test_a_saved_program_never_hides_an_error(ask, saved):
+    loop = f"for d in scan():\n    emit([{ROW}])\n    1 / (d['id'] != 'blue-2')"
+    assert "except" not in saved(loop, f"for d in scan(): emit([{ROW}])")
+    refused = ask(loop, f"for d in scan()[2:]: emit([{ROW}])")
+    assert refused.status == 1 and "leaves out what raised an error" in refused.err
+
+
+def test_a_run_whose_only_fault_is_rejected_rows_is_saved_and_then_completes(ask, sac):
+    asked = ask(f"emit([{ROW} for d in scan()] + [{{'source': 'blue-1', 'quote': 'invented'}}])")
+    assert asked.status == 1 and "incomplete" in asked.err
+    assert "Rows are rejected (1). A run with others is incomplete." in asked.err
+    again = sac("run", "counts", "--json").json
+    assert (again["status"], again["shortfalls"][0]["count"]) == ("completed", 1)
 
 
 def test_a_step_that_never_ran_is_left_out(saved):

@@ -92,8 +92,9 @@ def test_a_handler_around_parallel_does_not_run_in_a_branch(notebook, call):
 def test_parallel_in_a_branch_runs_in_series_with_the_same_results(notebook):
     code = "parallel(lambda n: parallel(lambda d: (n / d,), [0, 2]), [4])"
     (branch,), parent = merged(notebook, code)
-    assert branch.shortfalls == ["parallel: 0 failed: ZeroDivisionError: division by zero"]
-    assert branch.output == branch.shortfalls[0] + "\n"
+    [failure] = [shortfall.message for shortfall in branch.shortfalls]
+    assert failure == "parallel: 0 failed: ZeroDivisionError: division by zero"
+    assert branch.output == failure + "\n"
     assert parent.output == "[[None, (2.0,)]]\n"
 
 

@@ -267,7 +267,7 @@ def test_a_missing_collection_is_an_error_and_a_shortfall_even_if_swallowed(noti
     assert "absent" in notebook.error("search('a')")
     outcome = notebook.run("try:\n    search('a')\nexcept Exception:\n    pass")
     assert outcome.end.error is None
-    assert "absent" in outcome.shortfalls[0]
+    assert "absent" in outcome.shortfalls[0].message
 
 
 @pytest.mark.parametrize("error", [Unavailable, Throttled])

@@ -12,6 +12,7 @@ from sac_agent.runs.claim import Claim
 from sac_agent.runs.state import FannedOut, Waiting
 from sac_sandbox.port import Outcome, Paused
 from sac_sdk.registry import FUNCTIONS
+from sac_sdk.shortfall import Shortfall
 
 Arguments = dict[str, Any]
 
@@ -21,7 +22,8 @@ class Served(NamedTuple):
 
     value: Any = None
     error: str | None = None
-    shortfalls: Sequence[str] = ()  # parts of the work that failed
+    shortfalls: Sequence[Shortfall] = ()  # parts of the work that failed
+    succeeded: Sequence[str] = ()  # the subjects of the rest, which close earlier shortfalls
 
 
 class Branches(NamedTuple):

@@ -10,6 +10,7 @@ from sac_agent.runs.budget import tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.state import FannedOut, Waiting
 from sac_sandbox.port import Outcome, Returned
+from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import shorten
 
 
@@ -32,10 +33,15 @@ def collect(
 ) -> list[tuple[Outcome, Any]]:
     """The rows go to the program, which emits those that it wants."""
     run, gathered = branch.run, ledger.total(branch)
+    asked = arguments["questions"][n]
     status = "failed" if run.status == "running" else run.status
     outcome = Outcome(end=Returned(), retrieved=gathered.retrieved, read=gathered.read)
     if status != "completed":
-        name = f"delegate: question {n} ({shorten(run.request.question or '', 120)})"
+        name = f"delegate: question {n} ({shorten(asked, 120)})"
         why = run.error or "Its branch did not finish."
-        outcomes.fall_short(outcome, f"{name} is {status}: {why}")
+        outcomes.fall_short(
+            outcome, Shortfall("item_failed", f"{name} is {status}: {why}", [asked])
+        )
+    else:
+        outcome.succeeded = [asked]
     return [(outcome, {"status": status, "answer": run.answer, "rows": gathered.rows})]

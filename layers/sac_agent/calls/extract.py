@@ -14,6 +14,7 @@ from sac_agent.models.conversation import UserTurn
 from sac_agent.models.port import Completion, ContextFull, Lost, ModelError, Prompt
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.state import Waiting
+from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import shorten
 
 SYSTEM = """Read the document and reply with one JSON object of this schema, and nothing else.
@@ -59,13 +60,19 @@ def serve(context: Context, waiting: Waiting, arguments: Arguments) -> Served:
             spending.postpone(context)
         context.claim.save()
     extracted = [done[place] for place in range(len(call.documents))]
-    return Served(msgspec.to_builtins(extracted), shortfalls=_shortfalls(extracted))
+    return Served(
+        msgspec.to_builtins(extracted),
+        shortfalls=_shortfalls(extracted),
+        succeeded=[one.source for one in extracted if not one.error],
+    )
 
 
-def _shortfalls(results: list[Extracted]) -> list[str]:
+def _shortfalls(results: list[Extracted]) -> list[Shortfall]:
     failed = [result for result in results if result.error]
     counts = f"{len(failed):,} of {len(results):,} documents"
-    return [f"extract failed on {counts}, first on {f.source}: {f.error}" for f in failed[:1]]
+    sources = [result.source for result in failed]
+    messages = (f"extract failed on {counts}, first on {f.source}: {f.error}" for f in failed[:1])
+    return [Shortfall("unread", message, sources, len(failed)) for message in messages]
 
 
 def _reason_to_give_up(context: Context, replies: list[Completion | ModelError]) -> str | None:

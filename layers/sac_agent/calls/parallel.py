@@ -12,6 +12,7 @@ from sac_agent.runs.claim import Claim
 from sac_agent.runs.state import Ending, FannedOut, Items, Phase, RunningItems, Waiting
 from sac_sandbox.port import Outcome, Paused, Returned, RolledBack
 from sac_sdk.rows import since_last_replace
+from sac_sdk.shortfall import Shortfall, is_uncaught
 
 
 def serve(context: Context, waiting: Waiting, arguments: Arguments) -> Branches:
@@ -28,9 +29,9 @@ def run_items(context: Context) -> Phase:
     items, parent = context.state.items, context.root
     assert items and isinstance(parent.state.phase, FannedOut)
     _, paused = outcomes.paused_in(parent, parent.state.phase)
-    ran = context.sandbox.fork(context.setting(), paused.dump, items.left)
+    ran = context.sandbox.fork(context.setting(), paused.dump, items.left, context.is_stopped)
     # An item that had only what its forerunners left of the time gets a turn of its own.
-    if isinstance(ran[-1].end, RolledBack) and (len(ran) > 1 or context.is_overdue()):
+    if isinstance(ran[-1].end, RolledBack) and (len(ran) > 1 or context.is_cut_short()):
         ran.pop()
     if not ran:
         raise OutOfTime
@@ -58,10 +59,8 @@ def collect(
     ran = [o for blob in (kept.outcomes if kept else []) for o in branch.load(blob, list[Outcome])]
     lost = RolledBack(branch.run.error or "Its branch did not finish.")
     ran += [Outcome(end=lost) for _ in items[len(ran) :]]
-    return [
-        _result(f"parallel: item {item} ({arguments['labels'][item]})", outcome)
-        for item, outcome in zip(items, ran, strict=True)
-    ]
+    pairs = zip(items, ran, strict=True)
+    return [_result(item, arguments["labels"][item], outcome) for item, outcome in pairs]
 
 
 def _items(arguments: Arguments, fan: FannedOut, n: int) -> list[int]:
@@ -69,12 +68,17 @@ def _items(arguments: Arguments, fan: FannedOut, n: int) -> list[int]:
     return list(range(n * size // fan.branches, (n + 1) * size // fan.branches))
 
 
-def _result(name: str, outcome: Outcome) -> tuple[Outcome, bytes | None]:
-    end = outcome.end
+def _result(item: int, label: str, outcome: Outcome) -> tuple[Outcome, bytes | None]:
+    end, name = outcome.end, label.strip("'\"")
     assert isinstance(end, Returned | RolledBack)
     # `replace` reaches no further than the item's own rows.
     kept = since_last_replace(outcome.emissions) if isinstance(end, Returned) else []
-    outcome.emissions = [replace(emission, replace=False) for emission in kept]
+    outcome.emissions = [replace(one, replace=False, replaceable=bool(end.error)) for one in kept]
     if end.error:
-        outcomes.fall_short(outcome, f"{name} failed: {end.error}")
+        outcome.shortfalls = [one for one in outcome.shortfalls if not is_uncaught(one, end.error)]
+        names = [name, *outcome.read] if len(outcome.read) == 1 else [name]
+        message = f"parallel: item {item} ({label[:80]}) failed: {end.error}"
+        outcomes.fall_short(outcome, Shortfall("item_failed", message, names))
+    else:
+        outcome.succeeded.append(name)
     return outcome, end.value if isinstance(end, Returned) else None

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sac_agent.hosts.lambda_invoke import LambdaFunction
 from sac_agent.stores.s3 import S3Store
-from sac_sandbox.port import Outcome, Resume, Setting, Start
+from sac_sandbox.port import IsStopped, Outcome, Resume, Setting, Start
 from sac_sdk.documents import Document
 from sac_sdk.errors import Throttled, Unavailable
 from sac_sdk.filters import View
@@ -29,11 +29,13 @@ class LambdaSandbox:
         function = LambdaFunction("sandbox", environ["SAC_SANDBOX"], store)
         return cls(function, environ.get("SAC_PROBE_TARGET", ""))
 
-    def run(self, setting: Setting, job: Start | Resume) -> Outcome:
+    def run(self, setting: Setting, job: Start | Resume, is_stopped: IsStopped = None) -> Outcome:
         outcome: Outcome = self._work("run", Outcome, setting, job=job)
         return outcome
 
-    def fork(self, setting: Setting, dump: bytes, items: list[int]) -> list[Outcome]:
+    def fork(
+        self, setting: Setting, dump: bytes, items: list[int], is_stopped: IsStopped = None
+    ) -> list[Outcome]:
         outcomes: list[Outcome] = self._work("fork", list[Outcome], setting, dump=dump, items=items)
         return outcomes
 

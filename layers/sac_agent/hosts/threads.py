@@ -38,6 +38,9 @@ class Threads:
     def is_attended(self, store: Store, run_id: str) -> bool:
         return cast(FolderStore, store).is_attended(folder_of(run_id))
 
+    def was_aborted(self, task: Task) -> bool:
+        return False
+
     def start_task(self, engine: "Engine", task: Task) -> None:
         attendance = ExitStack()
         attendance.enter_context(self.attending(engine.store, task.run))

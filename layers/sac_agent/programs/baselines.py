@@ -1,5 +1,6 @@
 """The last good run of a program, for one scope and one set of parameters. It outlives the run."""
 
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -43,6 +44,13 @@ class Baseline(Struct, kw_only=True):
     pages: dict[str, Page]
     sources: dict[str, Source]
     rejected: int = 0  # rows that `emit` refused
+    rejected_sources: dict[str, int] | None = None  # the first release kept only their number
+
+    def has_rejections(self, rejected: Counter[str]) -> bool:
+        """Whether these, counted by source, were all rejected in this run too."""
+        if self.rejected_sources is None:
+            return rejected.total() <= self.rejected
+        return rejected <= Counter(self.rejected_sources)
 
     def layouts_only(self) -> "Baseline":
         """For a run with other parameters, which need not give rows where this one did."""

@@ -10,8 +10,9 @@ from sac_agent.engine import Engine
 from sac_agent.programs import baselines, limits
 from sac_agent.programs.changes import compare, content
 from sac_agent.programs.survey import source_of
-from sac_agent.programs.tracking import Tracking, report_of
+from sac_agent.programs.tracking import Tracking, failed_work, report_of
 from sac_agent.run import Request, Run
+from sac_agent.shortfalls.record import describe
 from sac_sandbox.source.prepare import calls_the_model
 from sac_sdk.documents import Record
 from sac_sdk.errors import Conflict
@@ -61,7 +62,7 @@ def request(engine: Engine, drifted: Run) -> Request:
 def objection(engine: Engine, drifted: Run, mended: Run) -> str | None:
     """Why the mended program's run will not do, in words for the model too."""
     report, rows = report_of(engine.store, drifted), engine.rows(mended)
-    if error := mended.steps[-1].error or " ".join(mended.shortfalls[:3]):
+    if error := mended.steps[-1].error or describe(failed_work(mended)):
         return f"On all the documents, the mended program fails: {error}"
     if mended.status != "completed" and "drift" not in mended.findings:
         output = shorten(mended.steps[-1].output, 500)
@@ -90,7 +91,7 @@ def objection(engine: Engine, drifted: Run, mended: Run) -> str | None:
 def _old_rows(engine: Engine, drifted: Run) -> list[Row]:
     """The baseline's are out of date if a date range has moved on, so they come second."""
     tracking = Tracking.of(drifted)
-    if tracking and (drifted.steps[-1].error or drifted.shortfalls):
+    if tracking and (drifted.steps[-1].error or failed_work(drifted)):
         baseline = baselines.load(engine.store, tracking.baseline)
         return baseline.rows if baseline else []
     return engine.rows(drifted)

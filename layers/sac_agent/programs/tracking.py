@@ -1,5 +1,6 @@
 """As a saved program's run ends: what changed, what drifted, and whether it is the new baseline."""
 
+from collections import Counter
 from typing import Any
 
 import msgspec
@@ -11,16 +12,15 @@ from sac_agent.programs import baselines, limits
 from sac_agent.programs.baselines import Baseline
 from sac_agent.programs.changes import Diff, compare
 from sac_agent.run import Run
+from sac_agent.shortfalls.record import undone
 from sac_agent.stores.port import Store, decode
 from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import View
+from sac_sdk.shortfall import Shortfall
 
 FORMAT = 1
 LABEL = "tracking"
-REJECTED = (
-    "Rows were rejected ({count:,}), for the reasons in the program's output. "
-    "Mend the program, or run it with --accept to go on without them."
-)
+REJECTED = "Mend the program, or run it with --accept to go on without them."
 
 
 class Tracking(Struct, kw_only=True, omit_defaults=True):
@@ -67,6 +67,16 @@ def close(engine: Engine, run: Run) -> None:
         adopt(engine.store, run, tracking.baseline)
 
 
+def failed_work(run: Run) -> list[Shortfall]:
+    """What a program failed to do, as opposed to rows that were refused or sources that drifted."""
+    return [one for one in run.shortfalls if one.kind not in ("rejected_rows", "drift")]
+
+
+def lacks_only_rejected_rows(run: Run) -> bool:
+    kinds = {one.kind for one in run.shortfalls}
+    return run.status == "incomplete" and kinds == {"rejected_rows"}
+
+
 def adopt(store: Store, run: Run, key: str) -> None:
     """Make a good run the baseline."""
     if baseline := baselines.load(store, _key(run, "baseline")):
@@ -91,7 +101,7 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
             drifted, unchanged = _inspect(engine, run, tracking, old)
     except SacError as error:
         if run.status == "completed":
-            run.status, run.error = "incomplete", f"The check for drift failed. {error}"
+            run.fall_short(Shortfall("drift", f"The check for drift failed. {error}"))
     good = run.status == "completed"
     diff = compare(
         old.rows if old else [], ledger.rows, run.row_key, since=old.run if old else None
@@ -111,13 +121,16 @@ def _inspect(
     from sac_agent.programs.survey import Survey
 
     ledger, strict = engine.ledger(run), not (tracking.accept or tracking.fresh)
-    whole = run.status == "completed" and old is not None
+    rejected = Counter(one.source for one in undone(engine.store, run).rejections)
+    whole = run.status in ("completed", "incomplete") and not failed_work(run) and old is not None
     if old is None and tracking.usual and (usual := baselines.load(engine.store, tracking.usual)):
         old = usual.layouts_only()
     survey = Survey(engine.sandbox, run.request.view, ledger, old)
-    if strict and run.status == "completed" and ledger.rejected > (old.rejected if old else 0):
-        run.status = "incomplete"
-        run.error = REJECTED.format(count=ledger.rejected)
+    if lacks_only_rejected_rows(run):
+        if strict and not (old and old.has_rejections(rejected)):
+            run.error = f"{run.error} {REJECTED}"
+        else:
+            run.status, run.error = "completed", None
     code = run.request.code or ""
     if strict and old and (drifted := drift.drifted(survey, old.created, code, whole=whole)):
         named = list(drifted.items())[: limits.NAMED_SOURCES]
@@ -127,6 +140,7 @@ def _inspect(
             lines.append(f"And {more:,} more sources.")
         run.findings["drift"] = msgspec.to_builtins(found)
         run.status, run.error = "incomplete", "\n".join(filter(None, [*lines, run.error]))
+        run.shortfalls.append(Shortfall("drift", "\n".join(lines), [*dict(named)], len(drifted)))
         return drifted, list(filter(survey.is_unchanged, survey.digests))
     if run.status == "completed":
         pages, sources = survey.for_baseline()
@@ -136,7 +150,8 @@ def _inspect(
             rows=ledger.rows,
             pages=pages,
             sources=sources,
-            rejected=ledger.rejected,
+            rejected=rejected.total(),
+            rejected_sources=dict(rejected),
         )
         engine.store.put(_key(run, "baseline"), msgspec.json.encode(new))
     return {}, []

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from sac_agent.run import FORMAT, Blob, Run
 from sac_agent.runs import format1
-from sac_agent.runs.state import LoopState, Phase, blobs_of
+from sac_agent.runs.state import Ending, LoopState, Phase, blobs_of
 from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict, NotFound, Unavailable
 
@@ -60,6 +60,11 @@ class Claim:
         claim = cls(store, record.run, record.state)
         claim.lease, claim.version = record.lease, stored.version
         return claim
+
+    @classmethod
+    def to_read(cls, store: Store, run: Run) -> "Claim":
+        """For loading a run's blobs. It holds no lease, so saving it would fail."""
+        return cls(store, run, LoopState(phase=Ending(run.status)))
 
     def enter(self, phase: Phase) -> None:
         self.discard(*blobs_of(self.state.phase) - blobs_of(phase))

@@ -25,7 +25,9 @@ def upgraded(old: Json) -> Json:
         "fan_outs": old["fans"],
         "items": {"left": old["items"], "outcomes": old["returns"]} if has_items else None,
     }
-    return {"run": old | {"reached_end": final}, "lease": old["lease"], "state": state}
+    shortfalls = [{"kind": "other", "message": message} for message in old["shortfalls"]]
+    run = old | {"reached_end": final, "shortfalls": shortfalls}
+    return {"run": run, "lease": old["lease"], "state": state}
 
 
 def _phase(old: Json) -> Json:

@@ -69,6 +69,7 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:
     )
     state.until = time.time() + (run.request.budget.max_seconds or 0)
     run.status, run.error, run.ended, run.draft, run.findings = "running", None, None, None, {}
+    run.shortfalls = [one for one in run.shortfalls if one.kind != "stopped"]
     state.transcript.bad_replies = claim.lease.revivals = 0
     ledger.count(claim, ledger.total(claim).emissions)
     if isinstance(fan := state.phase, FannedOut):

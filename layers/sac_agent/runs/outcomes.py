@@ -4,6 +4,7 @@ from sac_agent.limits import STEP_OUTPUT
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.state import PausedPhase
 from sac_sandbox.port import Outcome, Paused
+from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import lines, shorten
 
 
@@ -14,10 +15,10 @@ def paused_in(claim: Claim, phase: PausedPhase) -> tuple[Outcome, Paused]:
     return outcome, outcome.end
 
 
-def fall_short(outcome: Outcome, *failures: str) -> None:
+def fall_short(outcome: Outcome, *failures: Shortfall) -> None:
     if failures:
         outcome.shortfalls += failures
-        outcome.output = lines(outcome.output, *failures)
+        outcome.output = lines(outcome.output, *(failure.message for failure in failures))
 
 
 def joined(outcomes: list[Outcome], most: int = STEP_OUTPUT) -> Outcome:
@@ -31,5 +32,6 @@ def joined(outcomes: list[Outcome], most: int = STEP_OUTPUT) -> Outcome:
         read=list(dict.fromkeys(source for outcome in outcomes for source in outcome.read)),
         answer=answers[-1] if answers else None,
         rejected=sum(outcome.rejected for outcome in outcomes),
+        succeeded=list({subject for outcome in outcomes for subject in outcome.succeeded}),
         shortfalls=[shortfall for outcome in outcomes for shortfall in outcome.shortfalls],
     )

@@ -13,6 +13,7 @@ from sac_agent.strategies.port import Action, FinalAnswer, Strategy, question
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound, TooLarge
 from sac_sdk.rows import Emission
+from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import lines
 
 PAGE_CHARACTERS = 20_000
@@ -69,10 +70,10 @@ class Answer(Action):
         retrieved = ledger.total(context.claim).retrieved
         rows = [row for row in self.rows if str(row.get("source")) in retrieved]
         ledger.record(context.claim, Ledger([Emission(rows, replace=True)]))
+        context.run.shortfalls = []  # these rows replace those of an earlier answer
         if dropped := len(self.rows) - len(rows):
-            context.run.shortfalls.append(
-                f"{dropped} rows named no retrieved source, and were dropped."
-            )
+            message = f"{dropped} rows named no retrieved source, and were dropped."
+            context.run.shortfalls.append(Shortfall("rejected_rows", message, count=dropped))
         return FinalAnswer(self.answer)
 
 

@@ -12,7 +12,9 @@ from sac_agent.run import Run
 from sac_api.caller import Caller
 from sac_api.http.routing import ApiCall
 from sac_sdk.errors import Forbidden, Invalid, NotFound
+from sac_sdk.shortfall import Shortfall
 
+HIDDEN = "The program's owner can see more."
 WIDER = "That program was saved in a wider scope than this key's, which may only run it."
 
 
@@ -63,8 +65,12 @@ def redacted(caller: Caller, run: Run) -> Run:
     if not hides_source(caller, run):
         return run
     error = run.error
-    if error and (run.shortfalls or any(step.error for step in run.steps)):
+    revealing = any(one.kind not in ("drift", "stopped") for one in run.shortfalls)
+    if error and (revealing or any(step.error for step in run.steps)):
         drift = [f"Drift: {each['message']}" for each in run.findings.get("drift", [])]
-        error = "\n".join([*drift, "The program raised an error. Its owner can see which."])
+        error = "\n".join(
+            [*drift, "The program raised an error or lost rows. Its owner can see why."]
+        )
     steps = [replace(step, code="", output="", error=step.error and error) for step in run.steps]
-    return replace(run, steps=steps, error=error)
+    shortfalls = [Shortfall(one.kind, HIDDEN, count=one.count) for one in run.shortfalls]
+    return replace(run, steps=steps, error=error, shortfalls=shortfalls)

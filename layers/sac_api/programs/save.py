@@ -25,6 +25,10 @@ from sac_sdk.errors import Conflict, Invalid, TooLarge
 
 LABEL = "replays"
 COSTS = "It calls extract or delegate, so each run will still cost tokens."
+RAISED = (
+    "A saved program leaves out what raised an error, and some of these rows came from there. "
+    "Follow the run up with `sac ask --continue`, and ask for the whole program in one step."
+)
 ENDINGS = ("before", "until")
 ENDS = "It has {0}={1}, so it will find nothing later unless you pass --param {0}=DATE."
 
@@ -103,9 +107,11 @@ class _PendingSave:
         differing = self._differing(replay)
         varies = calls_the_model(replay.request.code or "")
         if differing > (self._run.row_count // 2 if varies else 0):
+            raised = any(step.error for step in self._run.steps)
             return (
                 f"The replay, run {replay.id}, gave {replay.row_count:,} rows for the run's "
-                f"{self._run.row_count:,}, and {differing:,} differ. Did the documents change?"
+                f"{self._run.row_count:,}, and {differing:,} differ. "
+                f"{RAISED if raised else 'Did the documents change?'}"
             )
         if not (replay.row_count or varies) and replay.answer != self._run.answer:
             return f"The replay, run {replay.id}, gave another answer. Did the documents change?"
@@ -120,8 +126,10 @@ class _PendingSave:
             saved.notes.append(f"The model's replies vary: {differing:,} rows differed on replay.")
         if replay.request.code == self._as_run:
             saved.notes.append("No shorter program would do, so it has every step as it ran.")
-        if rejected := self._engine.ledger(replay).rejected:
-            saved.notes.append(f"Rows are rejected ({rejected:,}). A run with more is incomplete.")
+        if rejected := sum(s.count for s in replay.shortfalls if s.kind == "rejected_rows"):
+            saved.notes.append(
+                f"Rows are rejected ({rejected:,}). A run with others is incomplete."
+            )
         if replay.usage.total_tokens:
             saved.notes.append(f"The replay took {replay.usage.total_tokens:,} tokens.")
         return replace(saved, replay=replay.id)
@@ -140,7 +148,7 @@ class _PendingSave:
 def _chain(call: ApiCall, run_id: str) -> list[Run]:
     """The run, after those that it follows up."""
     runs = [admission.visible_run(call, run_id)]
-    if runs[0].status != "completed":
+    if runs[0].status != "completed" and not tracking.lacks_only_rejected_rows(runs[0]):
         raise Conflict(
             f"Not saved. Run {run_id} is {runs[0].status}, and only whole runs are saved."
         )

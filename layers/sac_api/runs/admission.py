@@ -82,7 +82,7 @@ def resume(call: ApiCall, run: Run, more: Budget) -> Run:
 
 
 def wait_for(call: ApiCall, run: Run, seconds: float) -> Run:
-    if run.status != "running" or not seconds:
+    if run.ended or not seconds:
         return run
     return call.services.engine.wait(run.id, min(seconds, call.seconds_left()))
 

@@ -47,6 +47,7 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         answer=run.answer,
         citations=run.citations,
         steps=run.steps,
+        shortfalls=run.shortfalls,
         params=run.request.params,
         rows=page.rows,
         cursor=page.cursor,

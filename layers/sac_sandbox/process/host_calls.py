@@ -14,8 +14,10 @@ from sac_sandbox.port import (
     RolledBack,
 )
 from sac_sandbox.process.output import Output, shortened
-from sac_sdk.errors import Invalid, SacError, Throttled, Unavailable
+from sac_sdk.errors import Invalid, OutOfRange, SacError, Throttled, TooLarge, Unavailable
 from sac_sdk.host.session import Pause, Session
+from sac_sdk.rows import sources_of
+from sac_sdk.shortfall import Shortfall, limit_met
 
 End = Finished | RolledBack | Paused | Returned
 
@@ -26,7 +28,8 @@ class HostCalls:
         self._connect = connect
         self._output = output
         self._session: Session | None = None  # a step that calls nothing needs no index
-        self._shortfalls: list[str] = []
+        self._shortfalls: dict[str, Shortfall] = {}  # by message
+        self._called: set[str] = set()
 
     def answer(self, call: tuple[Any, ...]) -> ExternalResult | Pause | Returned:
         match call:
@@ -34,8 +37,9 @@ class HostCalls:
                 return returned(value.encode())
             case ("branch failed", str(error)) if self.in_branch:
                 return Returned(error=shortened(error, MAX_ERROR))
-            case ("item failed", str(error)):
-                self._fall_short(shortened(error, MAX_ERROR))
+            case ("item failed", str(error), *labels):  # a dump of format 1 sends no label
+                names = [str(label).strip("'\"") for label in labels[:1]]
+                self._fall_short(Shortfall("item_failed", shortened(error, MAX_ERROR), names))
                 self._output.note(shortened(error, MAX_ERROR))
                 return {"return_value": None}
             case (str(name), list(args), dict(kwargs)) if all(isinstance(k, str) for k in kwargs):
@@ -43,12 +47,13 @@ class HostCalls:
                     return self._sdk(name, args, kwargs)
                 except (Unavailable, Throttled):
                     raise
-                except Invalid as error:
-                    return {"exception": ValueError(str(error))}
                 except SacError as error:
-                    if self._session is None:
-                        self._fall_short(str(error))
-                    return {"exception": RuntimeError(str(error))}
+                    if isinstance(error, TooLarge | OutOfRange):
+                        self._fall_short(limit_met(name, str(error)))
+                    elif self._session is None and not isinstance(error, Invalid):
+                        self._fall_short(Shortfall("other", str(error)))
+                    kind = ValueError if isinstance(error, Invalid) else RuntimeError
+                    return {"exception": kind(str(error))}
         return {"exception": TypeError("This is not a call of the SDK.")}
 
     def outcome(self, end: End) -> Outcome:
@@ -57,12 +62,16 @@ class HostCalls:
         if session:
             outcome.index_calls = session.index_calls
             outcome.retrieved, outcome.read = dict(session.retrieved), session.read
+            # Those of a step that is rolled back are void, unless it was its run that stopped it.
+            outcome.emissions, outcome.rejected = session.emissions, session.rejected
         if not isinstance(end, RolledBack):
-            outcome.shortfalls = self._shortfalls
+            outcome.shortfalls = list(self._shortfalls.values())
         if session and not isinstance(end, RolledBack):
             for note in session.take_notes(end=True):
                 self._output.note(note)
-            outcome.emissions, outcome.rejected = session.emissions, session.rejected
+            rows = (row for emission in session.emissions for row in emission.rows)
+            sources = {source for row in rows for source in sources_of(row)}
+            outcome.succeeded = [*self._called, *session.retrieval.ids_of(sources)]
             if not self.in_branch and not (isinstance(end, Finished) and end.error):
                 outcome.answer = session.answer
         outcome.output = self._output.text()
@@ -75,11 +84,11 @@ class HostCalls:
         finally:
             for note in self._session.take_notes():
                 self._output.note(note)
+        self._called.add(f"{name}()")
         return value if isinstance(value, Pause) else {"return_value": value}
 
-    def _fall_short(self, what: str) -> None:
-        if what not in self._shortfalls:
-            self._shortfalls.append(what)
+    def _fall_short(self, shortfall: Shortfall) -> None:
+        self._shortfalls.setdefault(shortfall.message, shortfall)
 
 
 def returned(value: bytes) -> Returned:

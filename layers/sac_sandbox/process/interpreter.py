@@ -13,6 +13,7 @@ from typing import TypeVar
 from pydantic_monty import ExternalModule, Monty, MontySession, ResourceLimits
 
 from sac_sandbox.limits import MAX_HOST_CALLS, MAX_MEMORY, MAX_RECURSION, MAX_SECONDS
+from sac_sandbox.port import IsStopped
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ LIMITS = ResourceLimits(
 # Calls are answered from snapshots, so the function itself is never run.
 HOST = {"_host": ExternalModule({"call": lambda: None})}
 
+STOP_CHECK_SECONDS = 0.2
 HALT_SECONDS = 5.0  # given to a host call that outlives its program, to end by itself
 
 
@@ -57,8 +59,8 @@ class Interpreter:
         self._lock = threading.Lock()
         self._pid: int | None = None
 
-    def within_time(self, work: Callable[[], T]) -> T:
-        """Do `work` on a thread of its own. At the deadline, end the process and leave it."""
+    def within_time(self, work: Callable[[], T], is_stopped: IsStopped = None) -> T:
+        """Do `work` on a thread of its own. At the deadline or a stop, end the process."""
         result: Future[T] = Future()
 
         def settle() -> None:
@@ -70,7 +72,10 @@ class Interpreter:
         thread = threading.Thread(target=settle, name="sandbox", daemon=True)
         thread.start()
         try:
-            thread.join(self._deadline - time.monotonic())
+            while not result.done() and (left := self._deadline - time.monotonic()) > 0:
+                thread.join(min(left, STOP_CHECK_SECONDS))
+                if is_stopped and not result.done() and is_stopped():
+                    break
             if not result.done():
                 raise OutOfTime
             return result.result()

@@ -20,6 +20,7 @@ from sac_sandbox import dumps
 from sac_sandbox.limits import MAX_HOST_CALLS, MAX_MEMORY, MAX_VARIABLES
 from sac_sandbox.port import (
     Finished,
+    IsStopped,
     Outcome,
     Paused,
     Resume,
@@ -60,9 +61,9 @@ class Invocation:
         self._interpreter = Interpreter(setting.seconds, shared)
         self._history = History()
 
-    def outcome(self, job: Start | Resume | Branch) -> Outcome:
+    def outcome(self, job: Start | Resume | Branch, is_stopped: IsStopped = None) -> Outcome:
         try:
-            end = self._interpreter.within_time(lambda: self._work(job))
+            end = self._interpreter.within_time(lambda: self._work(job), is_stopped)
         except OutOfTime:
             end = RolledBack(
                 f"TimeoutError: stopped after {max(self._setting.seconds, 0):.3g} s. "

@@ -49,7 +49,8 @@ def _in_series(function: Callable[[Any], Any], item: Any, label: str) -> str | N
     try:
         return _packed(function(item))
     except (Exception, SystemExit) as error:
-        call("item failed", f"parallel: {label} failed: {type(error).__name__}: {error}")
+        why = f"{type(error).__name__}: {error}"
+        call("item failed", f"parallel: {label[:80]} failed: {why}", label)
         return None
 
 
@@ -58,7 +59,7 @@ def _label(item: Any) -> str:
         item = item.get("url") or item.get("id") or item
     if isinstance(item, (list, tuple)) and len(item) > 3:
         return f"[{_label(item[0])[:60]}, ... {len(item)} items]"
-    return repr(item[:80] if isinstance(item, str) else item)[:80]
+    return repr(item[:400]) if isinstance(item, str) else repr(item)[:80]
 
 
 def _sendable(value: Any) -> Any:

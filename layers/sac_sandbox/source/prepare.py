@@ -86,11 +86,15 @@ def parse(code: str) -> ast.Module:
     raise Invalid(TOO_DEEP)
 
 
-def calls_the_model(code: str) -> bool:
+def parse_if_valid(code: str) -> ast.Module | None:
     try:
-        return len(code) <= MAX_CODE and names.spends_tokens(parse(code.removeprefix("\ufeff")))
+        return parse(code.removeprefix("\ufeff")) if len(code) <= MAX_CODE else None
     except (SyntaxError, ValueError, RecursionError, MemoryError, Refused, Invalid):
-        return False  # it cannot run
+        return None
+
+
+def calls_the_model(code: str) -> bool:
+    return bool((tree := parse_if_valid(code)) and names.spends_tokens(tree))
 
 
 def runnable(tree: ast.Module, step: Step) -> ast.Module:

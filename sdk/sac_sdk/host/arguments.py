@@ -11,7 +11,7 @@ import msgspec
 
 from sac_sdk import limits
 from sac_sdk.documents import Record
-from sac_sdk.errors import Invalid, TooLarge
+from sac_sdk.errors import Invalid, OutOfRange, TooLarge
 from sac_sdk.filters import parse_filters
 from sac_sdk.registry import FUNCTIONS
 from sac_sdk.text import clip
@@ -74,7 +74,7 @@ def check_instruction(text: str, what: str) -> None:
 
 def within(name: str, number: int, limit: int, way_out: str = "") -> None:
     if not 0 <= number <= limit:
-        raise Invalid(f"{name} must be from 0 to {limit:,}. {way_out}".strip())
+        raise OutOfRange(f"{name} must be from 0 to {limit:,}. {way_out}".strip())
 
 
 def brief(text: str, width: int = 80) -> str:

@@ -13,6 +13,8 @@ from sac_sdk.host.arguments import at_most, check_instruction, listed, source_of
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.prompt.guide import reference
 
+LABEL_CHARACTERS = 500
+
 
 def search(session: Session, **arguments: Any) -> list[Record]:
     return session.retrieval.search(**arguments)
@@ -62,7 +64,11 @@ def parallel(session: Session, function: object, items: Sequence[Any]) -> Pause 
     at_most(len(items), limits.PARALLEL_ITEMS, "items", "Give each branch a batch of them.")
     if not items:
         return []
-    return None if session.in_branch else Pause(labels=[str(label)[:80] for label in items])
+    return (
+        None
+        if session.in_branch
+        else Pause(labels=[str(label)[:LABEL_CHARACTERS] for label in items])
+    )
 
 
 def delegate(session: Session, questions: list[str] | str) -> Pause | list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from sac_sdk import limits
@@ -10,7 +11,7 @@ from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, at_most, brief, listed, source_of
 from sac_sdk.host.evidence import Source, flatten, unquoted
 from sac_sdk.host.retrieval import Retrieval
-from sac_sdk.rows import EVIDENCE, Emission, Row, add_up
+from sac_sdk.rows import EVIDENCE, Emission, Rejection, Row, add_up, fingerprint
 from sac_sdk.text import clip
 
 REASONS_SHOWN = 3
@@ -29,7 +30,7 @@ class Rejections:
         self.counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
-    def add(self, rejected: Rejected) -> None:
+    def add(self, rejected: Rejection) -> None:
         self.counts[rejected.reason] += 1
         self._examples.setdefault(rejected.reason, rejected.example)
 
@@ -62,7 +63,7 @@ class Delivery:
             try:
                 formed.append(self._formed(row, key))
             except Rejected as rejected:
-                refused.append(rejected)
+                refused.append(_rejection(rejected, row, key, None))
         documents = self._retrieval.look_up([row["source"] for row in formed])
         verdicts = [self._judged(*pair) for pair in zip(formed, documents, strict=True)]
         doubts = {
@@ -77,11 +78,16 @@ class Delivery:
             others = (self._judged(formed[n], other) for other in sharing[url])
             verdicts[n] = next((one for one in others if isinstance(one, dict)), verdicts[n])
         accepted = [one for one in verdicts if isinstance(one, dict)]
-        refused += [one for one in verdicts if isinstance(one, Rejected)]
+        refused += [
+            _rejection(verdict, row, key, document)
+            for verdict, row, document in zip(verdicts, formed, documents, strict=True)
+            if isinstance(verdict, Rejected)
+        ]
 
         self._called = True
-        if accepted or replace:
-            self.emissions.append(Emission(accepted, key, replace))
+        if accepted or replace or refused:
+            own_key = key if accepted or replace else []
+            self.emissions.append(Emission(accepted, own_key, replace, rejected=refused))
         own = Rejections()
         for refusal in refused:
             own.add(refusal)
@@ -166,6 +172,19 @@ class Delivery:
         self._retrieval.retrieved[source] = document["title"]
         evidence = {"source": source, "quote": row["quote"], "unquoted": unquoted(claims, quotes)}
         return columns | evidence
+
+
+def _rejection(why: Rejected, given: Any, key: list[str], document: Record | None) -> Rejection:
+    """The refused row as the run records it, so that a later one can mend it."""
+    kept = Rejection(why.reason, why.example)
+    with suppress(Invalid, TooLarge):
+        row = Allowance(limits.ROW_CHARACTERS, "a row").plain(given)
+        if isinstance(row, dict):
+            kept.source = source_of(document) if document else str(row.get("source") or "")[:500]
+            kept.is_document, kept.values = document is not None, fingerprint(row, [])
+            if key and all(column in row for column in key):
+                kept.key, kept.key_values = key, fingerprint(row | {"source": kept.source}, key)
+    return kept
 
 
 def _shortened(value: Any) -> Any:

@@ -127,6 +127,10 @@ class Retrieval:
         self._hand_over([items[n] for n in bare])
         return items
 
+    def ids_of(self, sources: set[str]) -> list[str]:
+        """Of those among these documents that the step has seen."""
+        return [one["id"] for source in sources if (one := self._known.get(source))]
+
     def spend(self) -> None:
         if self.index_calls >= self._allowed_calls:
             raise TooLarge(

@@ -117,9 +117,15 @@ def attempts(world, n):
 
 
 @refuses("sac_agent.BAD_REPLIES", says="times in a row")
-def stumbles(world, n):
+def bad_replies(world, n):
     world.model.script(*[Say()] * n, "Done.")
     world.ask()
+
+
+@cuts("sac_agent.SHORTFALLS_SHOWN")
+def shortfalls(world, n):
+    lacking = world.client.run(code=f"parallel(lambda n: 1 / 0, range({n}))").shortfalls
+    return sum(one.kind == "item_failed" for one in lacking)
 
 
 @cuts("sac_agent.SLICES", quick=3)

@@ -13,6 +13,7 @@ from sac_agent.programs.drafts.pruning import called, pruned
 from sac_agent.programs.limits import TIDIED_STATEMENTS
 from sac_agent.programs.parameters import declared, literal
 from sac_agent.run import Run
+from sac_agent.shortfalls.raised_code import FAILED_LINE
 from sac_sandbox.gaps.fstrings import portable
 from sac_sandbox.gaps.template import tree_of
 from sac_sandbox.source.names import FORGOTTEN
@@ -21,7 +22,6 @@ from sac_sdk.errors import Invalid
 from sac_sdk.registry import FUNCTIONS
 
 RESET = "emit([], replace=True)\n"
-FAILED_LINE = re.compile(r"^  line (\d+): ", re.MULTILINE)
 PRELOADED = FORGOTTEN | {"re": "import re"}
 
 
@@ -41,17 +41,16 @@ def drafts(
         last = [(_unanswered(code, but_computed=True), line) for code, line in last]
     steps = [*earlier, *([(RESET, None)] if earlier else []), *last]
     clean = [_until(code, line) for code, line in steps]
-    whole = [_tolerating(code, line) for code, line in steps]
     bodies = []
-    if sum(isinstance(n, ast.stmt) for n in ast.walk(parse("".join(whole)))) <= TIDIED_STATEMENTS:
+    if sum(isinstance(n, ast.stmt) for n in ast.walk(parse("".join(clean)))) <= TIDIED_STATEMENTS:
         # A model often mends its program and emits it all again, under the same key.
         final = max((n for n, code in enumerate(clean) if "emit" in code), default=0)
-        versions = ([*clean[:final], RESET, *clean[final:]], clean, whole)
+        versions = ([*clean[:final], RESET, *clean[final:]], clean)
         bodies = [pruned("\n".join(version)) for version in versions]
         if not any(body.strip() for body in bodies):
             return []
     files = [_tidy_file(body, question, params, lift) for body in bodies if body.strip()]
-    files.append(_file(question, _defaults("".join(whole), params), "\n".join(whole)))
+    files.append(_file(question, _defaults("".join(clean), params), "\n".join(clean)))
     return list(dict.fromkeys(files))
 
 
@@ -92,26 +91,11 @@ def _unanswered(code: str, *, but_computed: bool = False) -> str:
 
 
 def _until(code: str, line: int | None) -> str:
-    """The statements before the one that raised."""
+    """The statements before the one that raised. A saved program never hides an error."""
     if line is None:
         return code
     text = Text(code)
     return text.without({each for each in text.tree.body if (each.end_lineno or 0) >= line})
-
-
-def _tolerating(code: str, line: int | None) -> str:
-    """With the statement that raised too, for what it did before it raised."""
-    if line is None:
-        return code
-    text = Text(code)
-    spans = [(each, each.lineno, each.end_lineno or 0) for each in text.tree.body]
-    failed = [each for each, first, last in spans if first <= line <= last or not line]
-    if not failed:
-        return _until(code, line)
-    guard = tree_of("try: pass\nexcept Exception: pass")
-    guard.body[0].body = failed  # type: ignore[attr-defined]
-    note = "# This raised part of the way through when the program was written."
-    return f"{_until(code, line)}{note}\n{ast.unparse(guard)}\n"
 
 
 def _tidy_file(body: str, question: str | None, params: dict[str, Any], lift: bool) -> str:
