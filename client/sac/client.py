@@ -202,6 +202,7 @@ class Client(Connection):
             query = {"cursor": run.cursor, "limit": limits.PAGE_ROWS}
             page = self.api.call("GET", f"/v1/runs/{run.id}/rows", query=query, kind=RowPage)
             run.rows += page.rows
+            run.evidence += page.evidence
             run.cursor, run.row_count = page.cursor, page.row_count
         complete_diff(self.api, run)
         return run

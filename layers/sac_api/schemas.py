@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from sac_agent.run import Citation, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
-from sac_sdk.rows import Row
+from sac_sdk.rows import Evidence, Row
 from sac_sdk.shortfall import Shortfall
 
 
@@ -55,6 +55,7 @@ class Run(RunSummary, kw_only=True):
     shortfalls: list[Shortfall] = []  # what the run is known to lack
     params: dict[str, Any]
     rows: list[Row]
+    evidence: list[Evidence | None] = []  # for each row, in the same order
     cursor: str | None
     findings: dict[str, Any]
 
@@ -68,6 +69,7 @@ class RowPage(Struct):
     rows: list[Row]
     row_count: int
     cursor: str | None
+    evidence: list[Evidence | None] = []  # for each row, in the same order
 
 
 class Grant(Struct, kw_only=True, forbid_unknown_fields=True):

@@ -7,7 +7,7 @@ from sac_agent.run import Blob
 from sac_agent.runs.claim import Claim
 from sac_sandbox.port import Outcome
 from sac_sdk.errors import TooLarge
-from sac_sdk.rows import Emission, Row, add_up, since_last_replace
+from sac_sdk.rows import Backed, Emission, Row, add_up, since_last_replace, with_evidence
 
 
 class Ledger(Struct, omit_defaults=True):
@@ -27,6 +27,10 @@ class Ledger(Struct, omit_defaults=True):
     @property
     def rows(self) -> list[Row]:
         return add_up(self.emissions)
+
+    @property
+    def backed(self) -> list[Backed]:
+        return with_evidence(self.emissions)
 
 
 def total(claim: Claim) -> Ledger:

@@ -135,7 +135,7 @@ def get_rows(call: ApiCall, run_id: str, query: RowsQuery) -> HttpReply:
     run = admission.visible_run(call, run_id)
     if query.format is None:
         return HttpReply.json(views.row_page(call, run, query.cursor, query.limit))
-    rows = views.rows(call, run)
+    rows = [row for row, _ in views.backed(call, run)]
     names = export.columns(rows)
     headers = {
         "Content-Disposition": f'attachment; filename="{run.id}.{query.format}"',

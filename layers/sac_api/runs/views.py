@@ -12,7 +12,7 @@ from sac_api.http import paging
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall
 from sac_api.programs import access, diffs
-from sac_sdk.rows import Row
+from sac_sdk.rows import Backed
 
 FIRST_ROWS = 1_000
 
@@ -50,6 +50,7 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         shortfalls=run.shortfalls,
         params=run.request.params,
         rows=page.rows,
+        evidence=page.evidence,
         cursor=page.cursor,
         findings=diffs.findings(call.services.store, run),
     )
@@ -67,20 +68,25 @@ def reply(call: ApiCall, run: Run) -> HttpReply:
 def row_page(
     call: ApiCall, run: Run, cursor: str | None = None, limit: int | None = None
 ) -> schemas.RowPage:
-    every, start = rows(call, run), int(cursor or 0)
+    every, start = backed(call, run), int(cursor or 0)
     page = paging.fitting(every[start : start + (limit or FIRST_ROWS)])
     end = start + len(page)
-    return schemas.RowPage(page, len(every), str(end) if end < len(every) else None)
+    return schemas.RowPage(
+        rows=[row for row, _ in page],
+        evidence=[evidence for _, evidence in page],
+        row_count=len(every),
+        cursor=str(end) if end < len(every) else None,
+    )
 
 
-def rows(call: ApiCall, run: Run) -> list[Row]:
+def backed(call: ApiCall, run: Run) -> list[Backed]:
     engine = call.services.engine
     if run.ended is None or run.row_count <= FIRST_ROWS:
-        return engine.rows(run)
+        return engine.ledger(run).backed
     return _final_rows(engine, run.id, run.ended)
 
 
 @lru_cache(maxsize=2)
-def _final_rows(engine: Engine, run_id: str, ended: float) -> list[Row]:
+def _final_rows(engine: Engine, run_id: str, ended: float) -> list[Backed]:
     """Kept, or each page of a large result would read all of it again."""
-    return engine.rows(engine.get(run_id))
+    return engine.ledger(engine.get(run_id)).backed
