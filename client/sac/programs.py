@@ -101,7 +101,7 @@ def complete_diff(api: Api, run: Run) -> None:
     diff = run.findings.get("diff")
     while diff and diff["cursor"]:
         page = api.call("GET", f"/v1/runs/{run.id}/diff", query={"cursor": diff["cursor"]})
-        for kind in ("added", "changed", "removed"):
+        for kind in diff.keys() & {"added", "added_evidence", "changed", "removed"}:
             diff[kind] += page[kind]
         diff["cursor"] = page["cursor"]
 

@@ -12,6 +12,7 @@ from sac_agent.hosts.deadline import Deadline
 from sac_agent.limits import STEP_SECONDS
 from sac_agent.models.port import Model
 from sac_agent.run import Budget, Run, Status
+from sac_agent.runs import ledger
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.claim import Claim, folder_of
 from sac_agent.runs.state import Ending, LoopState, Phase
@@ -109,6 +110,7 @@ class Context:
             index_calls=max(0, self.state.index_calls - self.run.usage.index_calls),
             run=self.root.run.id,
             in_branch=self.in_branch,
+            read=ledger.read_so_far(self.claim, self.root),
         )
 
 

@@ -10,6 +10,7 @@ from sac_agent.run import Run
 from sac_agent.stores.port import Store, decode
 from sac_api import limits
 from sac_api.schemas import AuditRecord
+from sac_sdk.rows import sources_of
 
 FORMAT = 1
 PREFIX = "audit/"
@@ -24,7 +25,8 @@ class _Stored(msgspec.Struct):
 def record(engine: Engine, run: Run) -> None:
     request = run.request
     sources = [citation.url for citation in run.citations]
-    sources += [row["source"] for row in engine.rows(run)] if run.row_count else []
+    for row in engine.rows(run) if run.row_count else []:
+        sources += sources_of(row)
     cited = list(dict.fromkeys(sources))
     entry = AuditRecord(
         run=run.id,

@@ -169,3 +169,4 @@ class DocumentText(Struct, kw_only=True):
     offset: int
     length: int  # of the whole text
     spans: list[tuple[int, int] | None] = []  # of each quote that was asked for, in the whole text
+    title_spans: list[tuple[int, int] | None] = []  # of those that are in the title instead

@@ -66,6 +66,7 @@ class LocalSandbox:
                 index_calls=setting.index_calls,
                 models=self._models,
                 in_branch=setting.in_branch,
+                read_earlier=setting.read,
             )
 
         return Invocation(setting, connect, shared).outcome(job, is_stopped)

@@ -18,6 +18,7 @@ class Setting(Struct, kw_only=True):
     index_calls: int
     run: str = ""  # names the folder of the store through which large payloads travel
     in_branch: bool = False  # then `parallel` runs in series, and `delegate` is refused
+    read: frozenset[int] = frozenset()  # the checksums of the sources that the run has read whole
 
 
 class Start(Struct, tag="Start"):

@@ -1,5 +1,6 @@
 """A document as it is written, and as programs see it."""
 
+import zlib
 from typing import Any
 
 from msgspec import Struct
@@ -23,3 +24,8 @@ class Document(Struct, kw_only=True, omit_defaults=True):
     published: str | None = None  # YYYY-MM-DD
     fields: dict[str, Value] = {}  # dates among them are ISO 8601 strings
     origin: str | None = None  # the file or address that it was read from; programs never see it
+
+
+def checksum(source: str) -> int:
+    """Stands for a URL or id where a great many of them must be sent."""
+    return zlib.crc32(source.encode(errors="surrogatepass"))

@@ -234,13 +234,21 @@ def emit(
     replace: bool = False,
 ) -> Record:
     """gives rows to the user and prints a report. Row: your columns, source (url), quote (exact
-    text of the source, or a list of such). One row is kept per key (columns); replace drops earlier
+    text of the source, a list of such, or {column: text}; None if the values are None (not stated)
+    or source is a list (computed)). One row is kept per key (columns); replace drops earlier
     rows
 
-    A row is accepted only if `source` is the URL or id of a document in scope and each quote
-    occurs in its text or title, white space aside. The host adds `unquoted`, the columns whose
-    values are not in the quotes, and for a paged source the first quote's `page`. Rows add up over
-    calls; of rows with one key, the later wins. Returns {accepted, rejected, reasons, sample}.
+    A row is accepted only if `source` is the URL or id of a document in scope and each quote is in
+    its text or title as a reader sees it: white space, typography and Markdown aside. With
+    {column: quote}, each value is checked against its own quote. For text that occurs more than
+    once, give {"text": text, "start": offset} as the quote, or give the row its `page`.
+
+    For a scanned or fetched document that lacks a value: {"fixed": None, "source": url, "quote":
+    None}. For a total: {"total": 12, "source": [url, ...], "quote": None}.
+
+    The host adds `unquoted`, the columns whose values are not in their quotes, and for a paged
+    source the first quote's `page`. Rows add up over calls; of rows with one key, the later wins.
+    Returns {accepted, rejected, reasons, sample}.
 
     Example:
         rows = []

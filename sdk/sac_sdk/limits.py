@@ -15,6 +15,7 @@ INSTRUCTION_CHARACTERS = 20_000  # An instruction, a schema or a delegated quest
 DELEGATED = 100  # One call of `delegate` (questions)
 PARALLEL_ITEMS = 10_000  # One call of `parallel` (items)
 EMITTED_ROWS = 200_000  # What one step may emit, rejected rows included (rows)
+EMITTED_QUOTES = 1_000_000  # What one step may emit (quotes)
 EMITTED_CHARACTERS = 64_000_000  # What one step may emit (characters)
 ROW_CHARACTERS = 200_000  # One row, with its quotes (characters)
 ROW_COLUMNS = 200  # One row (columns)

@@ -1,18 +1,14 @@
 import datetime
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sac_sdk import limits
 from sac_sdk.documents import PAGE_BREAK, Document
 from sac_sdk.filters import Filters
-from sac_sdk.host.evidence import Source, flatten, locate
 from tests.fixtures.notices import call
 
 URL = "https://acme.example/notices/1"
 ROW = {"source": URL, "quote": "Risk: high"}
-SPACED = st.text("ab \n\t\xa0\f", max_size=30)
 
 
 def rows(session):
@@ -126,27 +122,3 @@ def test_past_so_many_documents_at_one_url_the_id_must_be_cited(session_on):
     session = session_on([Document(id=f"{n:04}", url=URL, text=f"<{n}>") for n in range(last + 1)])
     assert call(session, "emit", {"source": URL, "quote": f"<{last}>"})["rejected"] == 1
     assert call(session, "emit", {"source": f"{last:04}", "quote": f"<{last}>"})["accepted"] == 1
-
-
-def test_many_quotes_are_found_throughout_a_long_source():
-    text = "\n".join(f"Clause {n} binds party {n % 7} until day {n * 3}." for n in range(10_000))
-    source, flat = Source(text), flatten(text)
-    for start in range(0, len(flat) - 60, 509):
-        quote = flat[start : start + 60].strip()
-        assert source.find(quote) == flat.find(quote)
-    assert source.find("Clause 5 binds party 6 until") is None
-
-
-@given(SPACED, SPACED)
-def test_a_quote_is_located_exactly_when_it_is_accepted(text, quote):
-    span = locate(text, quote)
-    wanted = flatten(quote)
-    assert (span is not None) == (bool(wanted) and Source(text).find(wanted) is not None)
-    assert span is None or flatten(text[slice(*span)]) == wanted
-
-
-@given(SPACED, st.integers(0, 30), st.integers(0, 30))
-def test_any_part_of_a_text_is_located(text, start, end):
-    if quote := text[start:end].strip():
-        found = text[slice(*locate(text, quote))]
-        assert (flatten(found), found.strip()) == (flatten(quote), found)

@@ -18,7 +18,7 @@ from sac_sdk.documents import Record
 from sac_sdk.errors import Conflict
 from sac_sdk.filters import Filters
 from sac_sdk.prompt.layouts import grouped
-from sac_sdk.rows import Row
+from sac_sdk.rows import Row, sources_of
 from sac_sdk.text import shorten
 
 T = TypeVar("T")
@@ -61,23 +61,25 @@ def request(engine: Engine, drifted: Run) -> Request:
 
 def objection(engine: Engine, drifted: Run, mended: Run) -> str | None:
     """Why the mended program's run will not do, in words for the model too."""
-    report, rows = report_of(engine.store, drifted), engine.rows(mended)
+    report, ledger = report_of(engine.store, drifted), engine.ledger(mended)
+    rows = ledger.rows
     if error := mended.steps[-1].error or describe(failed_work(mended)):
         return f"On all the documents, the mended program fails: {error}"
     if mended.status != "completed" and "drift" not in mended.findings:
         output = shorten(mended.steps[-1].output, 500)
         return f"The mended program's run is {mended.status}: {mended.error}\n{output}"
     suspects = set(chain(*report.drifted.values()))
-    if suspects.isdisjoint(row["source"] for row in rows):
+    if suspects.isdisjoint(source for row in rows for source in sources_of(row)):
         return "The mended program still gives no rows from the drifted documents."
     unchanged = set(report.unchanged)
-    diff = compare(_old_rows(engine, drifted), rows, mended.row_key)
+    diff = compare(_old_rows(engine, drifted), rows, mended.row_key, evidence=ledger.evidence)
     problems = [("lacks", row) for row in diff.removed] + [("adds", row) for row in diff.added]
     # A row from a drifted document may take the place of an old one with its key.
-    altered = [each for each in diff.changed if each.after["source"] in unchanged]
+    altered = [each for each in diff.changed if _is_quoted_from(each.after, unchanged)]
     if not calls_the_model(mended.request.code or ""):  # whose wording varies from run to run
         problems += [("alters", each.before) for each in altered]
-    problems = [(verb, row) for verb, row in problems if row["source"] in unchanged]
+    # A total takes in the documents that the repair has made readable, so it may change.
+    problems = [(verb, row) for verb, row in problems if _is_quoted_from(row, unchanged)]
     if not problems:
         return None
     verb, row = problems[0]
@@ -86,6 +88,10 @@ def objection(engine: Engine, drifted: Run, mended: Run) -> str | None:
         f"On the unchanged documents, the mended program differs in {len(problems):,} rows. "
         f"For one, it {verb} {shown}"
     )
+
+
+def _is_quoted_from(row: Row, sources: set[str]) -> bool:
+    return isinstance(row["source"], str) and row["source"] in sources
 
 
 def _old_rows(engine: Engine, drifted: Run) -> list[Row]:

@@ -13,6 +13,7 @@ from sac_agent.programs.store import digest
 from sac_agent.runs.ledger import Ledger
 from sac_sandbox.port import Sandbox
 from sac_sdk.filters import View
+from sac_sdk.rows import sources_of
 
 BATCH = 2_000
 NO_URL = "documents with no URL"
@@ -23,7 +24,14 @@ class Survey:
         self._sandbox, self._view = sandbox, view
         self.pages = old.pages if old else {}
         self.sources = old.sources if old else {}
-        self.giving = {row["source"] for emission in ledger.emissions for row in emission.rows}
+        self.giving = {
+            source
+            for emission in ledger.emissions
+            for row in emission.rows
+            # A row that only says "not stated" is what a changed layout gives, too.
+            if row["quote"] or row["unquoted"]
+            for source in sources_of(row)
+        }
         self.read = self.giving.union(ledger.read)
         gave = {name for name, page in self.pages.items() if page.gave_rows}
         self.lost = gave - self.giving

@@ -103,9 +103,8 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
         if run.status == "completed":
             run.fall_short(Shortfall("drift", f"The check for drift failed. {error}"))
     good = run.status == "completed"
-    diff = compare(
-        old.rows if old else [], ledger.rows, run.row_key, since=old.run if old else None
-    )
+    old_rows, since = (old.rows, old.run) if old else ([], None)
+    diff = compare(old_rows, ledger.rows, run.row_key, evidence=ledger.evidence, since=since)
     if not good:
         counts = replace(diff.counts, removed=0, unread=diff.counts.removed)
         diff = replace(diff, removed=[], counts=counts)

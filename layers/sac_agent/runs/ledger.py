@@ -5,9 +5,11 @@ from msgspec import Struct
 from sac_agent.limits import RUN_ROWS
 from sac_agent.run import Blob
 from sac_agent.runs.claim import Claim
+from sac_agent.runs.state import PausedPhase
 from sac_sandbox.port import Outcome
+from sac_sdk.documents import checksum
 from sac_sdk.errors import TooLarge
-from sac_sdk.rows import Backed, Emission, Row, add_up, since_last_replace, with_evidence
+from sac_sdk.rows import Backed, Emission, Evidence, Row, add_up, since_last_replace, with_evidence
 
 
 class Ledger(Struct, omit_defaults=True):
@@ -29,8 +31,18 @@ class Ledger(Struct, omit_defaults=True):
         return add_up(self.emissions)
 
     @property
+    def evidence(self) -> list[Evidence | None]:
+        return [evidence for _, evidence in self.backed]
+
+    @property
     def backed(self) -> list[Backed]:
         return with_evidence(self.emissions)
+
+
+class _Reading(Struct):
+    """The one field that is wanted of a ledger's entry or an outcome, which may be large."""
+
+    read: list[str] = []
 
 
 def total(claim: Claim) -> Ledger:
@@ -42,6 +54,16 @@ def total(claim: Claim) -> Ledger:
         list(dict.fromkeys(source for entry in entries for source in entry.read)),
         sum(entry.rejected for entry in entries),
     )
+
+
+def read_so_far(*claims: Claim) -> frozenset[int]:
+    """The checksums of the sources read whole, by the steps that have ended and a paused one."""
+    sources: list[str] = []
+    for claim in set(claims):
+        phase = claim.state.phase
+        for blob in claim.run.ledger + ([phase.outcome] if isinstance(phase, PausedPhase) else []):
+            sources += claim.load(blob, _Reading).read
+    return frozenset(map(checksum, sources))
 
 
 def record(claim: Claim, entry: Ledger) -> None:

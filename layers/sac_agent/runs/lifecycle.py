@@ -50,7 +50,8 @@ def _inherit(claim: Claim, previous: Claim) -> None:
         said = previous.state.transcript
         not_run = [ToolResult(call.id, "Not run.") for call in said.unanswered]
         claim.state.transcript.turns = [*said.turns, *not_run]
-    ledger.record(claim, Ledger(retrieved=ledger.total(previous).retrieved))
+    gathered = ledger.total(previous)
+    ledger.record(claim, Ledger(retrieved=gathered.retrieved, read=gathered.read))
 
 
 def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:

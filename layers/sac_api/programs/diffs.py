@@ -1,5 +1,6 @@
 """A run's diff, in pages."""
 
+from itertools import zip_longest
 from typing import Any
 
 from msgspec.structs import replace
@@ -15,7 +16,7 @@ from sac_api.http import paging
 def page(diff: Diff, cursor: str | None = None) -> Diff:
     """The cursor counts through the added rows, then the changed, then the removed."""
     every = [
-        *(("added", row) for row in diff.added),
+        *(("added", pair) for pair in zip_longest(diff.added, diff.added_evidence)),
         *(("changed", change) for change in diff.changed),
         *(("removed", row) for row in diff.removed),
     ]
@@ -24,7 +25,8 @@ def page(diff: Diff, cursor: str | None = None) -> Diff:
     lists: dict[str, Any] = {"added": [], "changed": [], "removed": []}
     for kind, item in shown:
         lists[kind].append(item)
-    end = start + len(shown)
+    added, end = lists["added"], start + len(shown)
+    lists |= {"added": [row for row, _ in added], "added_evidence": [each for _, each in added]}
     return replace(diff, **lists, cursor=str(end) if end < len(every) else None)
 
 

@@ -139,9 +139,9 @@ class _PendingSave:
 
         If the program calls the model, only added and removed rows count, not changed ones.
         """
-        old, new = self._engine.rows(self._run), self._engine.rows(replay)
+        old, new = self._engine.rows(self._run), self._engine.ledger(replay)
         varies = calls_the_model(replay.request.code or "")
-        counts = compare(old, new, replay.row_key or ["source"]).counts
+        counts = compare(old, new.rows, replay.row_key or ["source"], evidence=new.evidence).counts
         return max(counts.added, counts.removed) + (0 if varies else counts.changed)
 
 

@@ -10,9 +10,7 @@ from sac_api.http import paging
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import DocumentPage, DocumentText
 from sac_ingest import limits as ingest_limits
-from sac_sdk.documents import Record
 from sac_sdk.errors import NotFound
-from sac_sdk.host.evidence import locate
 from sac_sdk.index.port import CollectionInfo, Written
 
 Ids = Annotated[list[str], Meta(max_length=ingest_limits.IDS)]
@@ -92,6 +90,7 @@ class TextQuery(Struct, kw_only=True, forbid_unknown_fields=True):
 class LocateRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     source: str
     quotes: Annotated[list[str], Meta(max_length=limits.LOCATED_QUOTES)]
+    starts: Annotated[list[Place | None], Meta(max_length=limits.LOCATED_QUOTES)] = []
     limit: Length = limits.TEXT_CHARACTERS
 
 
@@ -109,24 +108,24 @@ def list_documents(call: ApiCall, name: str, query: DocumentsQuery) -> DocumentP
 @route("GET", "/v1/collections/{name}/document", "read")
 def read_document(call: ApiCall, name: str, query: TextQuery) -> DocumentText:
     """Read a document, by its id or URL in `source`. A long text comes in ranges."""
-    document, text = _fetch(call, name, query.source)
+    found = call.services.sandbox.query(call.caller.view(name), "fetch", {"docs": [query.source]})
+    if not found:
+        raise NotFound(f'No document in "{name}" has that id or URL.')
+    document, text = found[0], found[0].pop("text")
     part = text[query.offset : query.offset + query.limit]
     return DocumentText(document=document, text=part, offset=query.offset, length=len(text))
 
 
 @route("POST", "/v1/collections/{name}/locate", "read")
 def locate_quotes(call: ApiCall, name: str, body: LocateRequest) -> DocumentText:
-    """Find quotes in a document, and read the range of its text around the first one found."""
-    document, text = _fetch(call, name, body.source)
-    spans = [locate(text, quote) for quote in body.quotes]
-    first = next((span[0] for span in spans if span), 0)
+    """Find quotes in a document, and read the range of its text around the first one found.
+
+    `starts` says where each quote was, from a row's evidence. The closest occurrence is taken.
+    """
+    arguments = {"source": body.source, "quotes": body.quotes, "starts": body.starts}
+    found = call.services.sandbox.query(call.caller.view(name), "locate", arguments)
+    text = found["document"].pop("text")
+    first = next((span[0] for span in found["spans"] if span), 0)
     offset = max(0, min(first - body.limit // 4, len(text) - body.limit))
     part = text[offset : offset + body.limit]
-    return DocumentText(document=document, text=part, offset=offset, length=len(text), spans=spans)
-
-
-def _fetch(call: ApiCall, name: str, source: str) -> tuple[Record, str]:
-    found = call.services.sandbox.query(call.caller.view(name), "fetch", {"docs": [source]})
-    if not found:
-        raise NotFound(f'No document in "{name}" has that id or URL.')
-    return found[0], found[0].pop("text")
+    return DocumentText(**found, text=part, offset=offset, length=len(text))

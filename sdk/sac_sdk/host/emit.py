@@ -9,18 +9,14 @@ from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, at_most, brief, listed, source_of
-from sac_sdk.host.evidence import Source, flatten, unquoted
+from sac_sdk.host.claims import Claim, Rejected, claim_of
+from sac_sdk.host.evidence import Accepted, Checker, computed
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.rows import EVIDENCE, Emission, Rejection, Row, add_up, fingerprint
 from sac_sdk.text import clip
 
 REASONS_SHOWN = 3
 VALUE_WIDTH = 60
-
-
-class Rejected(Exception):
-    def __init__(self, reason: str, example: str = "") -> None:
-        self.reason, self.example = reason, example
 
 
 class Rejections:
@@ -48,8 +44,8 @@ class Delivery:
         self.emissions: list[Emission] = []
         self.rejections = Rejections()
         self._retrieval = retrieval
-        self._sources: dict[str, Source] = {}
-        self._rows = self._characters = 0
+        self._checker = Checker(retrieval.was_read)
+        self._rows = self._quotes = self._characters = 0
         self._called = False
 
     def emit(self, rows: Any, key: list[str] | str | None, replace: bool) -> Record:
@@ -58,36 +54,30 @@ class Delivery:
         at_most(self._rows + len(rows), limits.EMITTED_ROWS, "rows in one step")
         self._rows += len(rows)
 
-        formed, refused = [], []
+        formed, claims, refused = [], [], []
         for row in rows:
             try:
-                formed.append(self._formed(row, key))
+                claims.append(self._claim(row, key))
+                formed.append(row)
             except Rejected as rejected:
                 refused.append(_rejection(rejected, row, key, None))
-        documents = self._retrieval.look_up([row["source"] for row in formed])
-        verdicts = [self._judged(*pair) for pair in zip(formed, documents, strict=True)]
-        doubts = {
-            n: document["url"]
-            for n, document in enumerate(documents)
-            if isinstance(verdicts[n], Rejected)
-            and document
-            and document["url"] == formed[n]["source"]
-        }
-        sharing = self._retrieval.sharing(list(doubts.values()))
-        for n, url in doubts.items():
-            others = (self._judged(formed[n], other) for other in sharing[url])
-            verdicts[n] = next((one for one in others if isinstance(one, dict)), verdicts[n])
-        accepted = [one for one in verdicts if isinstance(one, dict)]
+        if replace:
+            self._checker.start_over()
+        cited = list(dict.fromkeys(source for claim in claims for source in claim.sources))
+        documents = dict(zip(cited, self._retrieval.look_up(cited), strict=True))
+        verdicts = self._verdicts(claims, documents)
+        accepted = [one for one in verdicts if isinstance(one, Accepted)]
         refused += [
-            _rejection(verdict, row, key, document)
-            for verdict, row, document in zip(verdicts, formed, documents, strict=True)
+            _rejection(verdict, row, key, None if claim.computed else documents[claim.sources[0]])
+            for verdict, row, claim in zip(verdicts, formed, claims, strict=True)
             if isinstance(verdict, Rejected)
         ]
 
         self._called = True
         if accepted or replace or refused:
             own_key = key if accepted or replace else []
-            self.emissions.append(Emission(accepted, own_key, replace, rejected=refused))
+            kept, evidence = [one.row for one in accepted], [one.evidence for one in accepted]
+            self.emissions.append(Emission(kept, own_key, replace, evidence, refused))
         own = Rejections()
         for refusal in refused:
             own.add(refusal)
@@ -96,7 +86,7 @@ class Delivery:
             "accepted": len(accepted),
             "rejected": len(refused),
             "reasons": own.reasons(),
-            "sample": [_shortened(row) for row in accepted[:1]],
+            "sample": [_shortened(one.row) for one in accepted[:1]],
         }
 
     def report(self) -> list[str]:
@@ -113,14 +103,14 @@ class Delivery:
             shown = {name: value for name, value in rows[0].items() if name not in EVIDENCE}
             line += f" First: {json.dumps(_shortened(shown), ensure_ascii=False)}"
         empty = Counter(name for row in rows for name in row if row[name] in (None, "", []))
-        del empty["unquoted"]
+        del empty["quote"], empty["unquoted"]
         if empty:
             line += " Empty: " + ", ".join(
                 f"{name[:40]} in {n:,}" for name, n in empty.most_common(5)
             )
         return [line, *(f"  rejected {reason}" for reason in self.rejections.reasons())]
 
-    def _formed(self, given: Any, key: list[str]) -> Row:
+    def _claim(self, given: Any, key: list[str]) -> Claim:
         if not isinstance(given, dict):
             raise Rejected("a row must be a dict", f"got {type(given).__name__}")
         if len(given) > limits.ROW_COLUMNS:
@@ -134,44 +124,47 @@ class Delivery:
             self._characters += min(allowance.used, limits.ROW_CHARACTERS)
             at_most(self._characters, limits.EMITTED_CHARACTERS, "characters of rows in one step")
 
-        source, quote = row.get("source"), row.get("quote")
-        if not isinstance(source, str) or not 0 < len(source) <= limits.QUERY_CHARACTERS:
-            raise Rejected('"source" must be the url or id of a document')
-        quotes = row["quote"] = [quote] if isinstance(quote, str) else quote
-        if not (isinstance(quotes, list) and quotes) or not all(
-            isinstance(one, str) and one.strip() for one in quotes
-        ):
-            raise Rejected('"quote" must be text, or a list of texts, and not empty', source[:200])
-        if len(quotes) > limits.ROW_QUOTES:
-            raise Rejected(f"more than {limits.ROW_QUOTES} quotes", source[:200])
+        claim = claim_of(row)
+        self._quotes += len(claim.quotes)
+        at_most(self._quotes, limits.EMITTED_QUOTES, "quotes in one step")
         for column in key:
             if column not in row:
                 raise Rejected(f"no key column {brief(column)}")
-        return row
+        return claim
 
-    def _judged(self, row: Row, document: Record | None) -> Row | Rejected:
-        if document is None:
-            return Rejected(
-                "source is not a document of this collection", brief(row["source"], 200)
-            )
-        if document["id"] not in self._sources:
-            self._sources[document["id"]] = Source(document["text"])
-        text, source = self._sources[document["id"]], source_of(document)
-        quotes = [flatten(quote) for quote in row["quote"]]
-        places = [text.find(quote) for quote in quotes]
-        for quote, place in zip(quotes, places, strict=True):
-            if place is None and quote not in flatten(document["title"]):
-                return Rejected("quote is not in its source", f"{brief(quote, 120)} in {source}")
+    def _verdicts(
+        self, claims: list[Claim], documents: dict[str, Record | None]
+    ) -> list[Accepted | Rejected]:
+        verdicts = [self._verdict(claim, documents) for claim in claims]
+        # A quote that is not in one document may be in another at the same URL.
+        doubts = {
+            n: url
+            for n, claim in enumerate(claims)
+            if isinstance(verdicts[n], Rejected) and claim.quotes
+            if (document := documents[url := claim.sources[0]]) and document["url"] == url
+        }
+        sharing = self._retrieval.sharing(list(doubts.values()))
+        for n, url in doubts.items():
+            others = (self._verdict(claims[n], {url: other}) for other in sharing[url])
+            verdicts[n] = next((one for one in others if isinstance(one, Accepted)), verdicts[n])
+        return verdicts
 
-        columns = {name: value for name, value in row.items() if name not in EVIDENCE}
-        claims = {name: value for name, value in columns.items() if value != source}
-        first = next((place for place in places if place is not None), None)
-        page = None if first is None else text.page(first)
-        if page and columns.setdefault("page", page) == page:
-            claims.pop("page", None)
-        self._retrieval.retrieved[source] = document["title"]
-        evidence = {"source": source, "quote": row["quote"], "unquoted": unquoted(claims, quotes)}
-        return columns | evidence
+    def _verdict(self, claim: Claim, known: dict[str, Record | None]) -> Accepted | Rejected:
+        documents = []
+        for source in claim.sources:
+            if (document := known[source]) is None:
+                return Rejected("source is not a document of this collection", brief(source, 200))
+            documents.append(document)
+        try:
+            if claim.computed:
+                accepted = computed(claim, documents)
+            else:
+                accepted = self._checker.check(claim, documents[0])
+        except Rejected as rejected:
+            return rejected.with_traceback(None)
+        for document in documents:
+            self._retrieval.retrieved[source_of(document)] = document["title"]
+        return accepted
 
 
 def _rejection(why: Rejected, given: Any, key: list[str], document: Record | None) -> Rejection:

@@ -1,111 +1,180 @@
-"""Finds quotes in their source, white space aside."""
+"""Checks a row's claim against its document, and makes the evidence that is kept beside it."""
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-from sac_sdk.documents import PAGE_BREAK
+from sac_sdk.documents import Record
+from sac_sdk.evidence.folding import Span, flatten
+from sac_sdk.evidence.nearest import nearest, straying_part
+from sac_sdk.evidence.quotes import Occurrences, Source, closest, occurrences
+from sac_sdk.evidence.values import Passage, scalars
+from sac_sdk.host.arguments import brief, source_of
+from sac_sdk.host.claims import NO_QUOTE, Claim, Quote, Rejected
+from sac_sdk.rows import Cell, Evidence, Place, Row, State
 
-UNEVEN_SPACE = re.compile(r"\s{2,}|[^\S ]")
-BLOCK = 16_384
-PLAIN_SEARCHES = 50  # of a long text; after so many, a word index pays for itself
+CONTEXT = 48  # characters kept on either side of a quote
+EXPLAINED = 20  # missing quotes in one step for which the nearest passage is sought
 
 
-def flatten(text: str) -> str:
-    return " ".join(text.split())
+class Accepted(NamedTuple):
+    row: Row
+    evidence: Evidence
 
 
-class Source:
-    """A text made ready for many quotes."""
+class _Missing(Rejected):
+    """Its example takes a search, so it is made only if it is shown."""
 
-    def __init__(self, text: str) -> None:
-        pages = [UNEVEN_SPACE.sub(" ", page).strip() for page in text.split(PAGE_BREAK)]
-        self._flat = " ".join(filter(None, pages))
-        self._page_ends = list(accumulate(len(page) + 1 if page else 0 for page in pages))
-        self._searches = 0
-
-    def find(self, quote: str) -> int | None:
-        """Where a flattened quote first starts in the flattened text."""
-        self._searches += 1
-        # A quote may begin or end in the middle of a word.
-        whole_words = quote.split(" ")[1:-1]
-        if whole_words and self._searches > PLAIN_SEARCHES and len(self._flat) > 8 * BLOCK:
-            starts = min((self._blocks.get(word, []) for word in whole_words), key=len)
-            windows = ((max(0, start - len(quote)), start + BLOCK + len(quote)) for start in starts)
-            places = (self._flat.find(quote, start, end) for start, end in windows)
-            return next((place for place in places if place >= 0), None)
-        place = self._flat.find(quote)
-        return place if place >= 0 else None
-
-    def page(self, place: int) -> int | None:
-        return bisect_right(self._page_ends, place) + 1 if len(self._page_ends) > 1 else None
+    def __init__(self, explain: Callable[[], str]) -> None:
+        super().__init__("quote is not in its source")
+        self._explain = explain
 
     @cached_property
-    def _blocks(self) -> dict[str, list[int]]:
-        """For each word, the starts of the blocks in which it begins."""
-        blocks: dict[str, list[int]] = {}
-        start = 0
-        while start < len(self._flat):
-            end = self._flat.find(" ", start + BLOCK) + 1 or len(self._flat)
-            for word in set(self._flat[start:end].split()):
-                blocks.setdefault(word, []).append(start)
-            start = end
-        return blocks
+    def example(self) -> str:
+        return self._explain()
 
 
-def locate(text: str, quote: str) -> tuple[int, int] | None:
-    """The span of a quote in the text as it is, for highlighting."""
-    quote = flatten(quote)
-    first = UNEVEN_SPACE.sub(" ", text).find(quote)
-    if not quote or first < 0:
-        return None
-    start, last = first, first + len(quote) - 1
-    for space in UNEVEN_SPACE.finditer(text):
-        if space.start() >= last:
-            break
-        extra = len(space[0]) - 1
-        start += extra if space.start() < start else 0
-        last += extra
-    return start, last + 1
+class Checker:
+    """Serves one step. `was_read` says whether the program has had a source's whole text."""
+
+    def __init__(self, was_read: Callable[[str], bool]) -> None:
+        self._was_read = was_read
+        self._sources: dict[str, Source] = {}
+        self._uses: Counter[tuple[str, str]] = Counter()
+        self._explained = 0
+
+    def start_over(self) -> None:
+        """The rows so far are dropped, so their quotes' first occurrences are free again."""
+        self._uses.clear()
+
+    def check(self, claim: Claim, document: Record) -> Accepted:
+        source, columns = source_of(document), dict(claim.columns)
+        found = [self._occurrences(quote.text, document) for quote in claim.quotes]
+        places = self._places(claim, found, document["id"]) if found else []
+        quotes, passages = [], []
+        for quote, where, place in zip(claim.quotes, found, places, strict=True):
+            words = where.source.text[place.start : place.end]
+            quotes.append(quote.text if where.as_written else words)
+            passages.append(Passage(place.before, words, place.after))
+
+        # A column that only says where the row is from is no cell.
+        names = [source] if quotes else [source, document["id"], document["title"]]
+        values = {name: value for name, value in columns.items() if value not in names}
+        page = next((place.page for place in places if not place.in_title), None)
+        if page and columns.setdefault("page", page) == page:
+            values.pop("page", None)
+        cells = {
+            name: self._cell(claim, name, value, passages, source) for name, value in values.items()
+        }
+        unquoted = [name for name, cell in cells.items() if cell.state == "unquoted"]
+        if not quotes and (unquoted or not claim.absences):
+            raise Rejected(NO_QUOTE, source)
+        if not quotes and None in claim.absences.values() and not self._was_read(source):
+            raise Rejected("to say that a value is not stated, scan or fetch the document", source)
+        row = columns | {"source": source, "quote": quotes, "unquoted": unquoted}
+        return Accepted(row, Evidence(cells, places, document["id"]))
+
+    def _cell(
+        self, claim: Claim, name: str, value: Any, passages: list[Passage], source: str
+    ) -> Cell:
+        if name in claim.absences:
+            plain: State = "not_stated" if self._was_read(source) else "not_found"
+            return Cell(claim.absences[name] or plain)
+        own = [] if claim.own_quotes is None else claim.own_quotes.get(name, [])
+        candidates = range(len(passages)) if claim.own_quotes is None else own
+        stating: set[int] = set()
+        for scalar in scalars(value):
+            number = next((n for n in candidates if passages[n].states(scalar)), None)
+            if number is None:
+                return Cell("unquoted", own)
+            stating.add(number)
+        return Cell("found", own or sorted(stating)) if stating else Cell("empty", own)
+
+    def _occurrences(self, quote: str, document: Record) -> Occurrences:
+        found = occurrences(quote, self._source(document["text"]), self._source(document["title"]))
+        if found is None:
+            raise _Missing(lambda: self._explanation(quote, document))
+        return found
+
+    def _source(self, text: str) -> Source:
+        if text not in self._sources:
+            self._sources[text] = Source(text)
+        return self._sources[text]
+
+    def _explanation(self, quote: str, document: Record) -> str:
+        self._explained += 1
+        if self._explained > EXPLAINED:
+            return f"{brief(quote, 120)} in {source_of(document)}"
+        text = self._source(document["text"]).flat
+        part = straying_part(text, flatten(quote))
+        passage = nearest(text, part)
+        return f"{part!r} in {source_of(document)}" + (
+            f", which has {passage!r}" if passage else ""
+        )
+
+    def _places(self, claim: Claim, found: list[Occurrences], document: str) -> list[Place]:
+        """A repeated quote is taken at its `start`, or on the row's `page`, or by the row's other
+        quotes. Failing those, the rows that have it take its occurrences in turn."""
+        choices = [
+            _narrowed(where, quote, claim.columns.get("page"))
+            for where, quote in zip(found, claim.quotes, strict=True)
+        ]
+        fixed = [
+            spans[0]
+            for spans, where in zip(choices, found, strict=True)
+            if len(spans) == 1 and not where.in_title
+        ]
+        places: list[Place] = []
+        last = None
+        for spans, where, quote in zip(choices, found, claim.quotes, strict=True):
+            if len(spans) == 1 or where.in_title:
+                span = spans[0]
+            elif last:
+                span = spans[min(bisect_left(spans, (last[0], 0)), len(spans) - 1)]
+            elif fixed:
+                span = closest(spans, fixed[0][0])
+            else:
+                span = spans[self._uses[document, quote.text] % len(spans)]
+                self._uses[document, quote.text] += 1
+            last = last if where.in_title else span
+            places.append(_place(where, span, repeated=len(spans) > 1))
+        return places
 
 
-def unquoted(columns: dict[str, Any], quotes: list[str]) -> list[str]:
-    """The columns with a value that is in none of the flattened quotes, letter case aside."""
-    quoted = "\n".join(quotes).casefold()
-    return [
-        name
-        for name, value in columns.items()
-        if not all(_occurs(word, quoted) for word in _spellings(value))
-    ]
+def computed(claim: Claim, documents: list[Record]) -> Accepted:
+    cells = {
+        name: Cell("empty" if next(scalars(value), None) is None else "computed")
+        for name, value in claim.columns.items()
+    }
+    sources = list(dict.fromkeys(map(source_of, documents)))
+    unquoted = [name for name, cell in cells.items() if cell.state == "computed"]
+    row = claim.columns | {"source": sources, "quote": [], "unquoted": unquoted}
+    return Accepted(row, Evidence(cells))
 
 
-def _spellings(value: Any) -> Iterator[str]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _spellings(item)
-    elif isinstance(value, float) and value.is_integer():
-        yield str(int(value))
-    elif value is not None and (text := flatten(str(value)).casefold()):
-        yield text
+def _narrowed(where: Occurrences, quote: Quote, page: object) -> list[Span]:
+    spans, source = where.spans, where.source
+    if quote.start is not None and not where.in_title:
+        return [where.at(quote.text, quote.start)]
+    if len(spans) > 1 and isinstance(page, int) and source.page(0):
+        first, last = (
+            bisect_left(spans, n, key=lambda span: source.page(span[0]) or 0)
+            for n in (page, page + 1)
+        )
+        return spans[first:last] or spans
+    return spans
 
 
-def _occurs(value: str, quoted: str) -> bool:
-    """Whether the value is there on its own: 12 is not in 2012 or 12.5, nor low in overflow."""
-    place = quoted.find(value)
-    while place >= 0:
-        end = place + len(value)
-        before, after = quoted[max(0, place - 2) : place], quoted[end : end + 2]
-        if not _runs_on(value[0], before[::-1]) and not _runs_on(value[-1], after):
-            return True
-        place = quoted.find(value, place + len(value))
-    return False
-
-
-def _runs_on(edge: str, beyond: str) -> bool:
-    if edge.isdigit():
-        return beyond.removeprefix(".")[:1].isdigit()
-    pair = edge + beyond[:1]
-    return len(pair) == 2 and pair.isascii() and pair.isalpha()
+def _place(where: Occurrences, span: Span, *, repeated: bool) -> Place:
+    (start, end), text = span, where.source.text
+    return Place(
+        start=start,
+        end=end,
+        before=text[max(0, start - CONTEXT) : start],
+        after=text[end : end + CONTEXT],
+        page=None if where.in_title else where.source.page(start),
+        in_title=where.in_title,
+        repeated=repeated,
+    )

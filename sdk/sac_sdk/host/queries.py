@@ -2,8 +2,8 @@
 
 import hashlib
 import sys
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, zip_longest
 from typing import Any
 
 import msgspec
@@ -11,9 +11,9 @@ import msgspec
 from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound
+from sac_sdk.evidence.quotes import Source, occurrences
 from sac_sdk.filters import View
 from sac_sdk.host.arguments import at_most, bind, brief, suggest, within
-from sac_sdk.host.evidence import locate
 from sac_sdk.host.retrieval import FETCH_BATCH, Retrieval
 from sac_sdk.host.session import Session
 from sac_sdk.index.port import Collection, Index, Query
@@ -91,15 +91,29 @@ def _found(collection: Collection, sources: list[str]) -> Iterator[tuple[str, Re
         yield from ((source, document) for source, document in pairs if document)
 
 
-def _locate(collection: Collection, source: str, quotes: list[str]) -> Record:
+def _locate(
+    collection: Collection, source: str, quotes: list[str], starts: Sequence[int | None] = ()
+) -> Record:
     at_most(len(quotes), limits.ROW_QUOTES, "quotes")
     [document] = collection.fetch([source])
     if document is None:
-        raise NotFound(f"No document {brief(source, 200)}.")
-    spans = [locate(document["text"], quote) for quote in quotes]
-    if not all(spans) and document["url"] == source:
-        for other in Retrieval(collection, 1, Models()).sharing([source])[source]:
-            if all(found := [locate(other["text"], quote) for quote in quotes]):
-                document, spans = other, found
-                break
-    return {"document": document, "spans": [span and list(span) for span in spans]}
+        raise NotFound("No document of this collection has that id or URL.")
+
+    def located(document: Record) -> Record:
+        text, title = Source(document["text"]), Source(document["title"])
+        spans: list[list[int] | None] = [None] * len(quotes)
+        title_spans = spans.copy()
+        for n, (quote, start) in enumerate(zip_longest(quotes, starts[: len(quotes)])):
+            if found := occurrences(quote, text, title):
+                span = found.spans[0] if start is None else found.at(quote, start)
+                (title_spans if found.in_title else spans)[n] = list(span)
+        return {"document": document, "spans": spans, "title_spans": title_spans}
+
+    def has_all(one: Record) -> bool:
+        return all(map(any, zip(one["spans"], one["title_spans"], strict=True)))
+
+    first = located(document)
+    if has_all(first) or document["url"] != source:
+        return first
+    others = Retrieval(collection, 1, Models()).sharing([source])[source]
+    return next(filter(has_all, map(located, others)), first)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sac_sdk import limits
-from sac_sdk.documents import Record
+from sac_sdk.documents import Record, checksum
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, shown
 from sac_sdk.functions import Documents, Mode
@@ -28,6 +28,7 @@ class Retrieval:
         self.notes: list[str] = []
         self.retrieved: dict[str, str] = {}
         self.read: dict[str, None] = {}
+        self.read_earlier: frozenset[int] = frozenset()  # by the run, as `checksum`s
         self.index_calls = 0
         self._allowed_calls = index_calls
         self._documents = self._characters = 0
@@ -130,6 +131,9 @@ class Retrieval:
     def ids_of(self, sources: set[str]) -> list[str]:
         """Of those among these documents that the step has seen."""
         return [one["id"] for source in sources if (one := self._known.get(source))]
+
+    def was_read(self, source: str) -> bool:
+        return source in self.read or checksum(source) in self.read_earlier
 
     def spend(self) -> None:
         if self.index_calls >= self._allowed_calls:

@@ -29,8 +29,10 @@ class Session:
         index_calls: int,
         models: Models | None = None,
         in_branch: bool = False,
+        read_earlier: frozenset[int] = frozenset(),
     ) -> None:
         self.retrieval = Retrieval(collection, index_calls, models or Models())
+        self.retrieval.read_earlier = read_earlier
         self.delivery = Delivery(self.retrieval)
         self.in_branch = in_branch
         self.proposed_answer: str | None = None

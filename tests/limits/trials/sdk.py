@@ -94,6 +94,11 @@ def rows(world, n):
     assert world.run(f"emit([ROW] * {n})").row_count == n
 
 
+@refuses("sac_sdk.EMITTED_QUOTES", quick=1_000, slack=0.02)
+def quotes_emitted(world, n):
+    world.run(f"emit([{{**ROW, 'quote': [ROW['quote']] * 10}}] * {n // 10})")
+
+
 @refuses("sac_sdk.EMITTED_CHARACTERS", quick=100_000, slack=0.05)
 def text_emitted(world, n):
     world.run(f"emit([{{'x': 'w' * 1900, **ROW}}] * {n // 1935})")

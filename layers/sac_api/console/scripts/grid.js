@@ -120,7 +120,7 @@ export function grid(onChoose) {
 }
 
 // The rows of a run at work are read again as they grow.
-const isSame = ({ row: a }, { row: b }) => a.source === b.source && asText(a) === asText(b);
+const isSame = ({ row: a }, { row: b }) => asText(a) === asText(b);
 
 /** A value, after what it replaced if it has changed. */
 export function change(entry, name, most = Infinity) {

@@ -70,7 +70,7 @@ export function reader(element, found, notes, route, signal) {
 }
 
 /** Quotes may overlap, so the text is cut at every edge of one. */
-function marked(points, offset, spans, current) {
+export function marked(points, offset, spans, current) {
   const last = offset + points.length;
   const inner = spans.flat().filter((edge) => edge > offset && edge < last);
   const edges = [...new Set([offset, ...inner, last])].sort((a, b) => a - b);

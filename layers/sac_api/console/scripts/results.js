@@ -7,7 +7,7 @@ import { exportMenu } from "./export.js";
 import { counted, number } from "./format.js";
 import { grid } from "./grid.js";
 import { runPlace } from "./places.js";
-import { changesOf } from "./rows.js";
+import { changesOf, entriesOf } from "./rows.js";
 import { sourcePane } from "./source.js";
 
 const MOST_ROWS = 100_000; // A browser cannot scroll through many more.
@@ -73,13 +73,13 @@ export function resultsPane({ id, collection }, signal) {
   async function loadRows(signal) {
     const route = path`/v1/runs/${id}/rows`;
     const first = run.ended ? run : await get(route, { signal });
-    const entries = first.rows.map((row) => ({ row }));
+    const entries = entriesOf(first);
     lists.rows = { entries, total: first.row_count };
     show();
     if (!run.ended || !first.cursor) return;
     const query = { cursor: first.cursor, limit: 10_000 };
     for await (const page of pages(route, { query, signal })) {
-      for (const row of page.rows) entries.push({ row });
+      entries.push(...entriesOf(page));
       show();
       if (entries.length >= MOST_ROWS) break;
     }

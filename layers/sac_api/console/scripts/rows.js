@@ -1,5 +1,5 @@
-// Columns, filtering and sorting. An entry is { row }; in a diff it has `change`, and may have
-// `before` and the `columns` that differ.
+// Columns, filtering and sorting. An entry is { row, evidence }; in a diff it has `change`, and
+// may have `before` and the `columns` that differ.
 
 import { asText } from "./format.js";
 
@@ -52,8 +52,11 @@ export function sorted(entries, column, direction) {
   return keyed.map(({ entry }) => entry);
 }
 
-export const changesOf = ({ added, changed, removed }) => [
-  ...added.map((row) => ({ change: "added", row })),
+export const entriesOf = ({ rows, evidence }) =>
+  rows.map((row, n) => ({ row, evidence: evidence[n] }));
+
+export const changesOf = ({ added, added_evidence, changed, removed }) => [
+  ...added.map((row, n) => ({ change: "added", row, evidence: added_evidence[n] })),
   ...changed.map(({ after, ...rest }) => ({ change: "changed", row: after, ...rest })),
   ...removed.map((row) => ({ change: "removed", row })),
 ];

@@ -6,7 +6,7 @@ import { fill, h, webLink } from "./dom.js";
 import { counted } from "./format.js";
 import { change } from "./grid.js";
 import { icon } from "./icons.js";
-import { RANGE, reader } from "./reader.js";
+import { marked, RANGE, reader } from "./reader.js";
 import { ownColumns } from "./rows.js";
 
 const LOCATED_QUOTES = 50; // as the API allows
@@ -33,8 +33,8 @@ export function sourcePane(collection, signal, onToggle) {
   }
 
   async function show(entry, takeFocus = false) {
-    const { source, quote } = entry.row;
-    const quotes = [quote ?? []].flat();
+    const [source] = [entry.row.source].flat(); // a computed row has several
+    const quotes = [entry.row.quote ?? []].flat();
     loading?.abort();
     loading = new AbortController();
     const either = AbortSignal.any([signal, loading.signal]);
@@ -49,7 +49,12 @@ export function sourcePane(collection, signal, onToggle) {
     if (takeFocus) text.focus();
     await new Promise((resolve) => setTimeout(resolve, SETTLE));
     const route = path`/v1/collections/${collection}`;
-    const body = { source, quotes: quotes.slice(0, LOCATED_QUOTES), limit: RANGE };
+    const body = {
+      source: entry.evidence?.document ?? source,
+      quotes: quotes.slice(0, LOCATED_QUOTES),
+      starts: (entry.evidence?.places ?? []).slice(0, LOCATED_QUOTES).map(({ start }) => start),
+      limit: RANGE,
+    };
     try {
       draw(await post(`${route}/locate`, body, { signal: either }), quotes, route, either);
     } catch (error) {
@@ -64,8 +69,9 @@ export function sourcePane(collection, signal, onToggle) {
   function draw(found, quotes, route, signal) {
     const { id, url, title: name, published } = found.document;
     const link = webLink(url, {}, h("span", url), icon("leave"));
-    fill(title, h("h2", name || id), facts(link ?? h("span", url ?? id), published));
-    const lost = quotes.filter((_, n) => found.spans[n] === null);
+    const heading = name ? marked([...name], 0, found.title_spans.filter(Boolean), []) : id;
+    fill(title, h("h2", heading), facts(link ?? h("span", url ?? id), published));
+    const lost = quotes.filter((_, n) => found.spans[n] === null && !found.title_spans[n]);
     const unsought = quotes.slice(LOCATED_QUOTES);
     const notes = [
       lost.length > 0 &&
@@ -85,10 +91,22 @@ export function sourcePane(collection, signal, onToggle) {
 
 const quoted = (quote) => h("blockquote", quote);
 
+const TAGS = {
+  unquoted: "not in the quote",
+  computed: "computed",
+  not_stated: "not stated",
+  not_found: "not found in what was read",
+};
+
+function tagOf({ row, evidence }, name) {
+  const state = evidence?.cells[name]?.state ?? (row.unquoted?.includes(name) && "unquoted");
+  return TAGS[state] && h("span.tag", TAGS[state]);
+}
+
 function valuesOf(entry) {
   const names = new Set([...ownColumns(entry.row), ...(entry.columns ?? [])]);
   const value = (name) => [
-    h("dt", name, entry.row.unquoted?.includes(name) && h("span.tag", "not in the quote")),
+    h("dt", name, tagOf(entry, name)),
     h("dd", change(entry, name) || "–"),
   ];
   const attributes = { tabindex: 0, role: "group", "aria-label": "The row" };

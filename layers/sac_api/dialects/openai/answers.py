@@ -29,6 +29,7 @@ def rows(call: ApiCall, run: Run) -> dict[str, Any]:
     shown = views.present(call, run)
     return {
         "rows": shown.rows,
+        "evidence": shown.evidence,
         "row_count": shown.row_count,
         "rows_cursor": shown.cursor,
         "rows_url": f"{call.request.root}/v1/runs/{run.id}/rows",

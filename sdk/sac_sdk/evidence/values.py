@@ -1,0 +1,127 @@
+"""Whether a quote states a value, judged by the source's whole words, numbers and dates."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from sac_sdk.documents import Scalar
+from sac_sdk.evidence.dates import Day, date_in_full, dates
+from sac_sdk.evidence.folding import Span, flatten, plain_typography, without_markdown
+from sac_sdk.evidence.numbers import GROUP_SPACE, LONGEST, Number, numbers
+
+NEARBY = 24  # characters on either side that decide whether a place is inside a number
+_GROUP_SPACE = re.compile(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3})")
+_DIGIT = re.compile(r"\d")
+
+
+def scalars(value: Any) -> Iterator[Scalar]:
+    """What a cell claims: each item of a list or dict, and nothing if it is blank."""
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from scalars(item)
+    elif value is not None and not (isinstance(value, str) and not value.strip()):
+        yield value
+
+
+class Passage:
+    """A quote in the source's own words, with those on either side of it."""
+
+    def __init__(self, before: str, quote: str, after: str) -> None:
+        self._parts = before, quote, after
+        before, quote, after = map(_folded, self._parts)
+        # The dots keep the spaces that touch the quote.
+        before, after = flatten(f"{before}.")[:-1], flatten(f".{after}")[1:]
+        self._grouped = before + flatten(quote) + after
+        self._text = self._grouped.replace(GROUP_SPACE, " ")
+        self._start, self._end = len(before), len(self._text) - len(after)
+
+    def states(self, value: Scalar) -> bool:
+        return self._states(value) or bool(self._rendered and self._rendered._states(value))
+
+    def _states(self, value: Scalar) -> bool:
+        if not isinstance(value, str | bool):
+            return Decimal(str(value)) in self._amounts
+        text = flatten(_folded(str(value))).replace(GROUP_SPACE, " ")
+        if self._has_words(text):
+            return True
+        if len(text) > LONGEST or not _DIGIT.search(text):
+            return False
+        if days := date_in_full(text):
+            return not days.isdisjoint(self._days)
+        return self._has_amount(text)
+
+    def _has_words(self, words: str) -> bool:
+        start = self._text.find(words, self._start, self._end) if words else -1
+        while start >= 0:
+            if not cuts_a_word(self._grouped, (start, start + len(words))):
+                return True
+            start = self._text.find(words, start + len(words), self._end)
+        return False
+
+    def _has_amount(self, text: str) -> bool:
+        """Two bare numbers must be spelled alike, since version 2.10 is not version 2.1."""
+        wanted = next(numbers(text))
+        return wanted.length == len(text) and any(
+            wanted.unit in ("", number.unit) and not (wanted.bare and number.bare)
+            for value in wanted.values[:1]
+            for number in self._amounts.get(value, [])
+            if value in number.values
+        )
+
+    @cached_property
+    def _amounts(self) -> dict[Decimal, list[Number]]:
+        found: dict[Decimal, list[Number]] = {}
+        for number in numbers(self._grouped):
+            if self._touches(number.start, number.end):
+                shares = [value / 100 for value in number.values if number.unit == "%"]
+                for value in (*number.values, *shares):
+                    found.setdefault(value, []).append(number)
+        return found
+
+    @cached_property
+    def _days(self) -> set[Day]:
+        found = (date for date in dates(self._text) if self._touches(date.start, date.end))
+        return {day for date in found for day in date.values}
+
+    @cached_property
+    def _rendered(self) -> "Passage | None":
+        before, quote, after = self._parts
+        rendered = without_markdown(quote)
+        return Passage(before, rendered, after) if rendered != quote else None
+
+    def _touches(self, start: int, end: int) -> bool:
+        return start < self._end and end > self._start
+
+
+def cuts_a_word(text: str, span: Span) -> bool:
+    """Whether either edge is inside a word or a number: 12 in 2012 or -12, low in overflow."""
+    return _is_inside(text, span[0]) or _is_inside(text, span[1])
+
+
+def _is_inside(text: str, edge: int) -> bool:
+    if not 0 < edge < len(text):
+        return False
+    left, right = text[edge - 1], text[edge]
+    if (_has_case(left) and _has_case(right)) or unicodedata.combining(right):
+        return True
+    if left == " " and not (edge > 1 and text[edge - 2].isdigit()):
+        return False
+    if not _DIGIT.search(text, max(0, edge - 2), edge + 2):
+        return False
+    start = max(0, edge - NEARBY)
+    nearby = numbers(text[start : edge + NEARBY])
+    return any(one.start < edge - start < one.end and not one.divisible for one in nearby)
+
+
+def _has_case(character: str) -> bool:
+    """Most other scripts put no spaces between words, or join particles to them."""
+    return character.islower() or character.isupper()
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return _GROUP_SPACE.sub(GROUP_SPACE, plain_typography(text)).casefold()
