@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Literal, TextIO
 
@@ -18,6 +19,7 @@ Kind = Literal["keyword", "number", "date"]
 
 # A terminal's colours, control characters, and halves of surrogate pairs, which cannot be stored.
 UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\ud800-\udfff]")
+_WINDOWS_ENCODINGS = [*(f"cp{n}" for n in (*range(1250, 1258), 874, 932, 949, 950)), "gb18030"]
 
 
 class Options(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -26,6 +28,7 @@ class Options(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tr
     date_order: Literal["dmy", "mdy"] | None = None
     decimal: Literal["point", "comma"] | None = None
     encoding: str | None = None
+    header: bool | None = None  # whether a table's first row names its columns
     columns: dict[str, Role | Kind] = {}
     exclude: list[str] = []
     follow: bool = False
@@ -62,14 +65,11 @@ class File(Struct, kw_only=True):
     options: Options = field(default_factory=Options)
     title: str | None = None  # these two are what the feed that lists it says
     published: str | None = None
+    guessed: str | None = None  # the encoding, once it has had to be guessed
 
     @contextmanager
     def lines(self, declared: str | None = None) -> Iterator[TextIO]:
-        with self.path.open("rb") as raw:
-            marked = json.detect_encoding(raw.read(4))
-        named = self.options.encoding or declared
-        # One folder may hold both kinds, and UTF-8 read as cp1252 is garbled without an error.
-        encoding = named if named and marked == "utf-8" and not self._shows_utf8() else marked
+        encoding = self.guessed or self._encoding(self.options.encoding or declared)
         try:
             with self.path.open(encoding=encoding) as lines:
                 yield lines
@@ -79,12 +79,19 @@ class File(Struct, kw_only=True):
                 "or name its encoding, as in --encoding cp1252."
             ) from None
 
-    def _shows_utf8(self) -> bool:
+    def _encoding(self, named: str | None) -> str:
+        with self.path.open("rb") as raw:
+            marked = json.detect_encoding(raw.read(4))
+        if marked != "utf-8":
+            return marked
         try:
             with self.path.open(encoding="utf-8") as text:
-                return False in {part.isascii() for part in iter(lambda: text.read(2**20), "")}
+                plain = {part.isascii() for part in iter(lambda: text.read(2**20), "")} <= {True}
         except UnicodeError:
-            return False
+            self.guessed = None if named else _guess_encoding(self.path)
+            return named or self.guessed or marked
+        # One folder may hold both kinds, and UTF-8 read as cp1252 is garbled without an error.
+        return named if named and plain else marked
 
     def text(self, declared: str | None = None) -> str:
         with self.lines(declared) as lines:
@@ -109,6 +116,23 @@ class File(Struct, kw_only=True):
             published=self.published or published,
             fields=fields or {},
         )
+
+
+def _guess_encoding(path: Path) -> str | None:
+    from charset_normalizer import from_bytes
+
+    with path.open("rb") as raw:
+        telling = (line for line in iter(lambda: raw.readline(2**16), b"") if not line.isascii())
+        sample = b"".join(islice(telling, 200))
+    # A few letters fit several code pages equally well. Western Europe's is the commonest.
+    best = min(
+        from_bytes(sample, cp_isolation=_WINDOWS_ENCODINGS),
+        key=lambda x: (round(x.chaos, 2), -x.coherence, "cp1252" not in x.could_be_from_charset),
+        default=None,
+    )
+    if best is None:
+        return None
+    return "cp1252" if "cp1252" in best.could_be_from_charset else best.encoding
 
 
 def clean(text: str) -> str:

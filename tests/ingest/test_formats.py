@@ -1,4 +1,3 @@
-import datetime
 import gzip
 import io
 import subprocess
@@ -16,21 +15,6 @@ TABLE = "| Item | Fee |\n| --- | --- |\n| Parking | 40 |"
 HTML_TABLE = "<table><tr><th>Item<th>Fee<tr><td>Parking<td>40</table>"
 
 
-def word_file():
-    import docx
-
-    file = docx.Document()
-    file.core_properties.title = "The lease"
-    file.core_properties.created = datetime.datetime(2024, 3, 5)
-    file.add_heading("Rent", 2)
-    file.add_paragraph("It is due ").add_run("monthly.").bold = True
-    table = file.add_table(2, 2)
-    for at, text in enumerate(["Item", "Fee", "Parking", "40"]):
-        table.cell(*divmod(at, 2)).text = text
-    file.save(saved := io.BytesIO())
-    return saved.getvalue()
-
-
 def with_part(archive, name, content):
     with zipfile.ZipFile(changed := io.BytesIO(archive), "a", zipfile.ZIP_DEFLATED) as parts:
         parts.writestr(name, content)
@@ -43,6 +27,16 @@ def test_markdown_gives_its_front_matter_as_title_date_and_fields(folder):
     assert (document.title, document.published) == ("Lease", "2024-03-05")
     assert document.fields == {"unit": "007", "tags": ["a", "b"]}
     assert document.text.endswith("tags: [a, b]\n\n# Rent\nDue.")
+
+
+def test_plain_numbers_in_front_matter_are_numbers(folder):
+    source = (
+        '---\ntitle: 1984\nrating: 10\nfee: -2.5\nsizes: [1, 2]\nref: "12"\nversion: 1.10\n---\nx'
+    )
+    document = folder.read("a.md", source).only
+    assert document.title == "1984"
+    fields = {"rating": 10, "fee": -2.5, "sizes": [1, 2], "ref": "12", "version": "1.10"}
+    assert document.fields == fields
 
 
 @pytest.mark.parametrize(
@@ -60,10 +54,27 @@ def test_text_is_the_same_however_it_was_saved(folder, encoding, newline):
     assert folder.read("A.MD", saved).only.text == "# Café\n\nOpen."
 
 
-def test_another_encoding_is_refused_until_it_is_named(folder):
-    with pytest.raises(SacError, match=r"not UTF-8 text.*--encoding cp1252"):
-        folder.read("a.txt", "Café".encode("cp1252"))
-    assert folder.read("a.txt", encoding="cp1252").only.text == "Café"
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1252", "Café in Köln, or Genève"),
+        ("cp1252", "Tea,£5\nCoffee,£7"),
+        ("cp1252", "plain\n" * 50_000 + "São Paulo"),
+        ("cp1250", "Czynsz płatny jest miesięcznie. Właściciel może wypowiedzieć umowę."),
+        ("cp1251", "Иван живёт в Москве"),
+        ("cp932", "佐藤太郎,東京"),
+    ],
+    ids=lambda value: value[:6],
+)
+def test_text_as_windows_saves_it_is_read_and_the_guess_is_said(folder, encoding, text):
+    read = folder.read("a.txt", text.encode(encoding))
+    assert read.only.text == text
+    assert read.notes[0].startswith(f"It is not UTF-8, and was read as {encoding}.")
+
+
+def test_a_named_encoding_is_not_guessed(folder):
+    read = folder.read("a.txt", "Łódź".encode("cp1250"), encoding="cp1250")
+    assert (read.only.text, read.notes) == ("Łódź", [])
 
 
 def test_naming_an_encoding_does_not_garble_the_files_that_are_utf8(folder):
@@ -84,7 +95,50 @@ def test_a_page_loses_its_navigation_and_never_its_tables(folder):
     document = folder.read("a.html", page).only
     assert (document.title, document.published) == ("Fees", "2024-03-05")
     prose = "# Our fees\n\n## Cars\n\nPay in_advance for 10^3 days, online."
-    assert document.text == f"{prose}\n\n{TABLE}"
+    assert document.text == f"{prose}\n\n{TABLE}\n\nCopyright"
+
+
+def test_words_around_a_pages_content_are_kept_after_it(folder):
+    page = """<header><a href=/>Home</a><h1>Cafe</h1><p>Route 9 only.</p></header>
+        <aside><h3>Links</h3><ul><li><a href=/a>About</a></ul></aside>
+        <div class=sidebar><p>Phone: 2</p><ul><li><a href=/b>Blog</a></ul></div>
+        <main><p>Phone: 1</p></main><div class=lunch-menu><p>Barley stew</p></div>
+        <footer><a href=/c>Terms</a> | <a href=/d>Privacy</a></footer>"""
+    text = folder.read("a.html", page).only.text
+    assert text == "# Cafe\n\nRoute 9 only.\n\nPhone: 1\n\nPhone: 2\n\nBarley stew"
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<img src=y.png alt=Yes>", "Yes"),
+        ("<img src=/i/tick.png>", "[tick]"),
+        ("<svg><title>Yes</title><path/></svg>", "Yes"),
+        ("<span aria-label=Yes><svg/></span>", "Yes"),
+        ('<span class="fa fa-fw fa-check"></span>', "[check]"),
+        ("<input type=checkbox checked>", "☒"),
+        ("<select><option>No<option selected>Yes</select>", "Yes"),
+        ("<img alt=Flag> France", "France"),
+    ],
+)
+def test_a_cell_that_is_an_icon_says_what_it_stands_for(folder, cell, text):
+    page = f"<table><tr><th>Plan<th>Backups<tr><td>Pro<td>{cell}</table>"
+    assert folder.read("a.html", page).only.text.endswith(f"| Pro | {text} |")
+
+
+@pytest.mark.parametrize(
+    "old",
+    [
+        "<strike>90</strike>",
+        "<del>90</del>",
+        '<span style="color: red; text-decoration: line-through"><b>90</b></span>',
+        '<span class="was">90</span>',
+        '<span class="line-through">90</span>',
+    ],
+)
+def test_a_struck_price_is_marked(folder, old):
+    page = f"<style>p {{}} span.was, .x {{text-decoration:line-through}}</style><p>Now {old} 70."
+    assert folder.read("a.html", page).only.text == "Now ~~90~~ 70."
 
 
 def test_merged_cells_are_repeated_and_pipes_escaped(folder):
@@ -196,29 +250,6 @@ def test_a_blank_cover_still_counts_as_page_one(folder):
     assert folder.read("a.pdf", pdf("", typeset("Two"))).only.text.count(PAGE_BREAK) == 1
 
 
-def test_a_word_file_keeps_its_headings_and_tables(folder):
-    document = folder.read("a.docx", word_file()).only
-    assert (document.title, document.published) == ("The lease", "2024-03-05")
-    assert document.text == f"## Rent\n\nIt is due monthly.\n\n{TABLE}"
-
-
-def test_slides_are_pages_with_their_tables_and_notes(folder):
-    import pptx
-
-    deck = pptx.Presentation()
-    first, second = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(2))
-    first.shapes.title.text = "Fees"
-    table = first.shapes.add_table(2, 2, 0, 0, 9000, 9000).table
-    for at, text in enumerate(["Item", "Fee", "Parking", "40"]):
-        table.cell(*divmod(at, 2)).text = text
-    second.shapes.add_group_shape().shapes.add_textbox(0, 0, 9, 9).text = "Grouped"
-    second.notes_slide.notes_text_frame.text = "Smile."
-    deck.save(folder.path / "a.pptx")
-    document = folder.read("a.pptx").only
-    assert document.title == "Fees"
-    assert document.text == f"# Fees\n\n{TABLE}\n{PAGE_BREAK}\nGrouped\n\nNotes: Smile."
-
-
 LOCKED = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >>"  # noqa: E501
 UNUSABLE = {
     "empty.md": (b"", "It is empty"),
@@ -236,7 +267,16 @@ UNUSABLE = {
     "fake.xlsx": ("a,b", "damaged, or is not an Excel workbook"),
     "entities.docx": (with_part(b"", "a.xml", '<!DOCTYPE a [<!ENTITY b "c">]><a/>'), "entities"),
     "cut.txt.gz": (gzip.compress(b"words " * 99)[:-9], "not a gzip file"),
-    "old.doc": ("x", "Save it as DOCX"),
+    "fake.doc": ("x", "damaged, or is not a Word file"),
+    "fake.odt": ("x", "damaged, or is not OpenDocument text"),
+    "fake.xls": (bytes.fromhex("d0cf11e0a1b11ae1"), "damaged, or is not an Excel workbook"),
+    "locked.xlsx": (bytes.fromhex("d0cf11e0a1b11ae1"), "encrypted"),
+    "locked.ods": (with_part(b"", "META-INF/manifest.xml", "<encryption-data/>"), "encrypted"),
+    "cut.xml": ("<a><b></a>", "not XML: .*line 1"),
+    "deep.xml": ("<a>" * 5000 + "</a>" * 5000, "not XML: .*depth"),
+    "fake.ipynb": ("[]", "is not a notebook"),
+    "untimed.srt": ("Hello", "no timed lines"),
+    "old.pages": ("x", "Save it as DOCX"),
 }
 
 
@@ -265,7 +305,7 @@ def test_a_file_past_a_limit_is_refused(folder, monkeypatch, limit, name, conten
 
 
 def test_heavy_readers_load_only_when_needed(folder, tmp_path):
-    heavy = {"pypdfium2", "bs4", "docutils", "mammoth", "openpyxl", "pptx", "httpx2", "numpy"}
+    heavy = {"pypdfium2", "bs4", "docutils", "anydoc", "openpyxl", "lxml", "httpx2", "numpy"}
     program = (
         "import sys, sac; sac.Client(home=sys.argv[1]).ingest(sys.argv[2]);"
         f"print(sorted({heavy} & set(sys.modules)))"

@@ -184,8 +184,44 @@ def test_json_keeps_its_types_and_nesting_becomes_dotted_fields(folder):
     record = '{"zip": "123", "n": 1, "x": NaN, "by": {"name": "A"}, "to": [{"k": 1}, {"k": 2}]}'
     read = folder.read("a.json", f'{{"count": 1, "results": [{record}]}}')
     assert read.only.fields == {"zip": "123", "n": 1, "by.name": "A", "to.k": [1, 2]}
-    assert read.only.text.endswith("by.name: A\nto.k: 1, 2")
+    assert read.only.text.endswith("by.name: A\nto[1]: k = 1\nto[2]: k = 2\nto.k: 1, 2")
     assert read.notes == ['Its records are under "results". Left out: count.']
+
+
+def test_each_value_in_nested_lists_stays_with_its_object(folder):
+    order = {"items": [{"sku": "a", "parts": [{"n": 1}, {"m": [2, 3]}]}, {"by": {"name": "B"}}]}
+    text = folder.read("a.json", json.dumps([order | {"grid": [[1, 2], [3]]}])).only.text
+    assert text.splitlines()[:6] == [
+        "items[1]: sku = a",
+        "items[1].parts[1]: n = 1",
+        "items[1].parts[2]: m = 2, 3",
+        "items[2]: by.name = B",
+        "grid[1]: 1, 2",
+        "grid[2]: 3",
+    ]
+
+
+def test_words_in_any_column_are_found(folder, ingester):
+    ingester.ingest(
+        folder.write("a.csv", "id,subject,body,fix\n1,Leak,Water,New gasket\n2,Fan,Noise,")
+    )
+    assert [hit["title"] for hit in ingester.search("gasket")] == ["Leak"]
+
+
+def test_a_ready_document_keeps_its_text_and_unsearched_words_are_said(folder):
+    read = folder.read("a.jsonl", '{"id": "1", "text": "Water", "fix": "New gasket"}')
+    assert read.only.text == "Water"
+    assert read.notes[0].startswith("Filters see fix, but search sees only titles and texts.")
+
+
+def test_a_first_row_is_data_if_its_values_recur_and_the_user_may_say_either(folder):
+    assert len(folder.read("a.csv", "Alder,open\nBirch,shut\nCedar,open").documents) == 3
+    assert folder.read("a.csv", header=True).column("alder") == ["Birch", "Cedar"]
+    doubtful = folder.read("b.csv", "Alder,North\nBirch,South")
+    assert doubtful.notes == [
+        "Its first row was taken as the header. If it is data, pass --no-header."
+    ]
+    assert folder.read("b.csv", header=False).column("column_1") == ["Alder", "Birch"]
 
 
 def test_numbers_in_quotes_and_dates_as_numbers_are_pointed_out(folder):

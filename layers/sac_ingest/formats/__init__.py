@@ -9,39 +9,34 @@ from pathlib import Path, PurePath
 from msgspec.structs import replace
 
 from sac_ingest import limits
-from sac_ingest.reading import File, Item, parsing
+from sac_ingest.reading import File, Item, Note, parsing
 from sac_sdk.errors import Invalid, TooLarge
 
 # Raise it when a reader starts to give other text, so that unchanged files are read again.
 VERSION = 1
 
-READERS = {
-    ".md": "formats.markdown",
-    ".markdown": "formats.markdown",
-    ".mdx": "formats.markdown",
-    ".txt": "formats.text",
-    ".text": "formats.text",
-    ".rst": "formats.rst",
-    ".html": "formats.html",
-    ".htm": "formats.html",
-    ".xhtml": "formats.html",
-    ".pdf": "formats.pdf",
-    ".docx": "formats.docx",
-    ".pptx": "formats.pptx",
-    ".csv": "records.delimited",
-    ".tsv": "records.delimited",
-    ".xlsx": "records.workbook",
-    ".xlsm": "records.workbook",
-    ".json": "records.objects",
-    ".jsonl": "records.objects",
-    ".ndjson": "records.objects",
+_EXTENSIONS = {
+    "formats.text": ".txt .text",
+    "formats.text.markdown": ".md .markdown .mdx",
+    "formats.text.rst": ".rst",
+    "formats.text.outline": ".adoc .asciidoc .org .tex",
+    "formats.text.notebook": ".ipynb",
+    "formats.text.subtitles": ".srt .vtt .sbv",
+    "formats.text.xml": ".xml .nxml",
+    "formats.text.code": ".py .pyi .js .mjs .cjs .jsx .ts .tsx .vue .java .kt .scala .go .rs .c .h "
+    ".cc .cpp .hpp .cs .swift .m .rb .php .pl .lua .r .jl .dart .ex .exs .hs .sh .bash .ps1 .bat "
+    ".sql .css .scss .proto .tf",
+    "formats.html": ".html .htm .xhtml",
+    "formats.pdf": ".pdf",
+    "formats.office.prose": ".docx .docm .doc .rtf .odt .odp .epub",
+    "formats.office.slides": ".pptx .pptm .ppsx .ppt .pps",
+    "records.delimited": ".csv .tsv",
+    "records.workbook": ".xlsx .xlsm .xls .ods",
+    "records.objects": ".json .jsonl .ndjson",
 }
+READERS = {suffix: module for module, listed in _EXTENSIONS.items() for suffix in listed.split()}
 STREAMED = {".csv", ".tsv", ".jsonl", ".ndjson"}
-SAVE_AS = {
-    **dict.fromkeys([".doc", ".odt", ".rtf", ".pages"], "DOCX"),
-    **dict.fromkeys([".xls", ".ods", ".numbers"], "XLSX"),
-    **dict.fromkeys([".ppt", ".odp"], "PPTX"),
-}
+SAVE_AS = {".pages": "DOCX", ".numbers": "XLSX", ".xlsb": "XLSX"}
 
 
 def extension(name: str) -> str:
@@ -79,6 +74,11 @@ def read(file: File) -> Iterator[Item]:
             "JSONL or CSV, which may have any size."
         )
     yield from import_module(f"sac_ingest.{READERS[suffix]}").read(file)
+    if file.guessed:
+        yield Note(
+            f"It is not UTF-8, and was read as {file.guessed}. If its letters are wrong, "
+            "pass --encoding with the right name."
+        )
 
 
 def gunzip(packed: Path, unpacked: Path) -> None:

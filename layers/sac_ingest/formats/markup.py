@@ -1,6 +1,7 @@
-"""HTML elements to Markdown. Word and reStructuredText come this way too."""
+"""HTML elements to Markdown. XML and reStructuredText come this way too."""
 
 import re
+from pathlib import PurePosixPath
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag
@@ -19,17 +20,47 @@ _BLOCKS = [
     *("caption", "tr", "td", "th"),
 ]
 # In highlighted code these are most of the elements, and so most of the time, and say nothing.
-_STYLING = re.compile(r'</?(?:span|code|em)(?: class="[\w -]*")?>')
+_STYLING = re.compile(r'</?(?:code|em)(?: class="[\w -]*")?>')
+_HIGHLIGHTING = re.compile(r'</?span(?: class="[\w -]*")?>')
+_CODE = re.compile(r"(<pre\b[^<>]*>|</pre>)")
+_STRUCK = re.compile(r"(?i)text-decoration(?:-line)?\s*:[^;{}]{0,80}line-through")
+_CLASS = re.compile(r"\s*\w*\.([\w-]+)\s*")  # a selector such as .old-price or span.was
+_STRUCK_CLASSES = {"line-through", "text-decoration-line-through", "strike", "strikethrough"}
+_ICON_CLASS = re.compile(r"(?:fa|bi|mdi|icon|glyphicon)-(?!solid|regular|light|fw|lg|sm|\dx)(.+)")
 
 
 def parse(html: str) -> BeautifulSoup:
-    soup = BeautifulSoup(_STYLING.sub("", html), "lxml")
+    parts = _CODE.split(_STYLING.sub("", html))
+    for at in range(2, len(parts), 2):
+        if parts[at - 1] != "</pre>":
+            parts[at] = _HIGHLIGHTING.sub("", parts[at])
+    soup = BeautifulSoup("".join(parts), "lxml")
     level: list[Tag] = [soup]
     for _ in range(limits.NESTING):
         level = [child for tag in level for child in tag.contents if isinstance(child, Tag)]
     if level:
         raise TooLarge(f"Its elements are nested more than {limits.NESTING} deep.")
+    if "strike" in html.lower() or "line-through" in html:
+        _mark_struck(soup)
     return soup
+
+
+def _mark_struck(soup: BeautifulSoup) -> None:
+    """Puts <del> inside what a style strikes out. A style sheet in another file is not seen."""
+    rules = (rule for style in soup.find_all("style") for rule in style.get_text().split("}"))
+    classes = _STRUCK_CLASSES | {
+        name[1]
+        for rule in rules
+        if _STRUCK.search(rule)
+        for selector in rule.rpartition("{")[0].split(",")
+        if (name := _CLASS.fullmatch(selector))
+    }
+    for tag in soup.find_all():
+        styled = _STRUCK.search(str(tag.get("style", "")))
+        if tag.name == "strike" or styled or classes & set(tag.get_attribute_list("class")):
+            for text in tag.find_all(string=True):
+                if text.strip() and not text.find_parent(["del", "s"]):
+                    text.wrap(soup.new_tag("del"))
 
 
 def to_markdown(root: Tag) -> str:
@@ -83,7 +114,8 @@ class _Converter(MarkdownConverter):
         return f"\n\n{self._cell(caption) if caption else ''}\n\n{pipe_table(rows)}\n\n"
 
     def _cell(self, cell: Tag) -> str:
-        return self.process_tag(cell, {"td", "_inline"}).strip()
+        text = self.process_tag(cell, {"td", "_inline"}).strip()
+        return text or next(filter(None, map(_icon, cell.find_all())), "")
 
     def _rows(self, table: Tag) -> list[list[str]]:
         """A merged cell is repeated in each place that it covers, so every row stands alone."""
@@ -104,6 +136,19 @@ class _Converter(MarkdownConverter):
                     line.update(dict.fromkeys(range(left, left + across), text))
                 left += across
         return [[line.get(at, "") for at in range(max(line) + 1)] for line in grid if line]
+
+
+def _icon(tag: Tag) -> str:
+    """What a picture or a control stands for."""
+    if tag.name == "input" and tag.get("type") in ("checkbox", "radio"):
+        return "☒" if tag.has_attr("checked") else "☐"
+    if said := next(filter(None, map(tag.get, ("alt", "aria-label", "title", "value"))), None):
+        return str(said)
+    names = (_ICON_CLASS.fullmatch(name) for name in tag.get_attribute_list("class"))
+    icon = next((name[1] for name in names if name), "")
+    if tag.name == "img" and not tag.has_attr("alt") and "data:" not in str(tag.get("src")):
+        icon = PurePosixPath(str(tag.get("src", ""))).stem
+    return icon and f"[{icon}]"
 
 
 def _span(cell: Tag, name: str) -> int:

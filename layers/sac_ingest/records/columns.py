@@ -15,7 +15,7 @@ _RESERVED = {
     *("first_seen", "changed", "origin", "score", "snippet"),
 }
 # No value, in a column of numbers or dates. Among words they may be words: NA is Namibia.
-_MISSING = re.compile(r"(?i)n/?a|nan|null|none|[-+]?inf(inity)?|[-–—?]+|#[a-z/0]+[!?]?")
+MISSING = re.compile(r"(?i)n/?a|nan|null|none|[-+]?inf(inity)?|[-–—?]+|#[a-z/0]+[!?]?")
 # Digits, but 1.10 is not 1.1, and nobody adds them up.
 _CODE_NAME = re.compile(r"(?i)(^|[_.])(version|zip|zipcode|postcode|phone)$")
 _DECIMAL = re.compile(r"-?\d+\.\d+")
@@ -33,6 +33,10 @@ Cell = Scalar | Written
 def field_name(name: str) -> str:
     """A name that no part of a document has already."""
     return f"record_{name}" if name in _RESERVED else name
+
+
+def is_code(name: str) -> bool:
+    return bool(_CODE_NAME.search(name))
 
 
 class Column:
@@ -74,7 +78,7 @@ class Column:
         if not self._kinds or self.forced == "keyword":
             return None
         kind = self.forced or self._kinds.most_common(1)[0][0]
-        if _CODE_NAME.search(self.name) and not self.forced:
+        if is_code(self.name) and not self.forced:
             return None
         if kind == "keyword":
             quoted = f'Column "{self.name}" is kept as words, since its numbers are in quotes.'
@@ -168,4 +172,4 @@ def _classify(cell: Cell) -> tuple[str, dict[str, str]]:
             return "boolean", {}
     if days := dates.readings(text):
         return "date", dict(days.items())
-    return ("missing" if _MISSING.fullmatch(text) else "keyword"), {}
+    return ("missing" if MISSING.fullmatch(text) else "keyword"), {}

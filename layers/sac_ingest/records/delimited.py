@@ -9,7 +9,7 @@ from itertools import islice
 from sac_ingest import limits
 from sac_ingest.formats import extension
 from sac_ingest.reading import File, Item, clean
-from sac_ingest.records import grid, table
+from sac_ingest.records import grid, layout, table
 from sac_ingest.records.lines import bounded_lines
 from sac_sdk.errors import Invalid
 
@@ -25,12 +25,13 @@ def read(file: File) -> Iterator[Item]:
     hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
     usual = "\t" if extension(file.name) == ".tsv" else ","
     separator = hint[1] if hint else max(usual + ";\t,|", key=lambda mark: _fit(sample, mark))
-    yield from table.documents(
-        file,
-        lambda: grid.records(islice(_lines(file, separator), bool(hint), None), aligned=False),
-        # Semicolons are what spreadsheets write where the comma is the decimal mark.
-        point_is_usual=separator != ";",
-    )
+
+    def records() -> Iterator[grid.Found]:
+        tables = layout.stacked(islice(_lines(file, separator), bool(hint), None))
+        return grid.records(tables, file.options.header, aligned=False)
+
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    yield from table.documents(file, records, point_is_usual=separator != ";")
 
 
 def _fit(sample: list[str], separator: str) -> tuple[int, int]:
@@ -44,7 +45,7 @@ def _fit(sample: list[str], separator: str) -> tuple[int, int]:
     return (count, width) if count > 1 or len(sample) < 3 else (0, 0)
 
 
-def _lines(file: File, separator: str) -> Iterator[grid.Line]:
+def _lines(file: File, separator: str) -> Iterator[layout.Line]:
     # A TSV either quotes as CSV does, or has no quoting and may start a cell with a quotation.
     quoted = separator != "\t" or _is_well_quoted(file)
     rows = csv.reader(
@@ -57,7 +58,7 @@ def _lines(file: File, separator: str) -> Iterator[grid.Line]:
     start = 1
     try:
         for row in rows:
-            yield grid.Line(f"line {start}", [clean(cell).strip() for cell in row])
+            yield layout.Line(f"line {start}", [clean(cell).strip() for cell in row])
             start = rows.line_num + 1
     except csv.Error as error:
         raise Invalid(

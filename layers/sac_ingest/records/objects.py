@@ -26,7 +26,7 @@ _RECORD_KEYS = {"id", "title", "name", "text"}
 
 def read(file: File) -> Iterator[Item]:
     if extension(file.name) != ".json":
-        yield from table.documents(file, lambda: _lines(file))
+        yield from table.documents(file, lambda: _lines(file), exact=True)
         return
     value = _load(file.text())
     if key := _wrapped_list(value):
@@ -39,11 +39,21 @@ def read(file: File) -> Iterator[Item]:
     yield from from_values(file, value if isinstance(value, list) else [value])
 
 
-def from_values(file: File, items: list[Any]) -> Iterator[Item]:
-    """Records that are in memory already, read as those of a JSON file are."""
-    return table.documents(
-        file, lambda: (_record(f"item {number}", item) for number, item in enumerate(items, 1))
-    )
+def from_values(file: File, items: list[Any], *, typed: bool = True) -> Iterator[Item]:
+    """Records that are in memory already. Unless `typed`, a string may spell a number."""
+
+    def records() -> Iterator[Record | Failure]:
+        for number, item in enumerate(items, 1):
+            record = _record(f"item {number}", item)
+            if not typed and isinstance(record, Record):
+                record.cells.update({name: _untyped(x) for name, x in record.cells.items()})
+            yield record
+
+    return table.documents(file, records, exact=typed)
+
+
+def _untyped(value: Any) -> Any:
+    return [cell.text for cell in value] if isinstance(value, list) else value.text
 
 
 def _load(text: str) -> Any:
@@ -116,7 +126,39 @@ def _record(place: str, value: Any) -> Record | Failure:
         _flatten(value, "", cells, False, limits.NESTING)
     except RecursionError:
         return Failure(f"{place.capitalize()} is nested more than {limits.NESTING} deep.")
-    return Record(place, cells) if cells else Failure(f"{place.capitalize()} has no values.")
+    if not cells:
+        return Failure(f"{place.capitalize()} has no values.")
+    pooled = any(isinstance(cell, list) for cell in cells.values())
+    return Record(place, cells, items=list(_items(value, "")) if pooled else ())
+
+
+def _items(value: Any, path: str) -> Iterator[str]:
+    """A line for each object or list within a list, such as "items[2]: sku = nut; qty = 7"."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            if isinstance(item, dict | list):
+                yield from _items(item, f"{path}.{_storable(key)}".lstrip("."))
+        return
+    for number, item in enumerate(value, 1):
+        if isinstance(item, dict | list):
+            if own := "; ".join(_own_values(item, "")):
+                yield f"{path}[{number}]: {own}"
+            yield from _items(item, f"{path}[{number}]")
+
+
+def _own_values(value: Any, name: str) -> Iterator[str]:
+    """What it holds, but for the objects and lists within its lists."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _own_values(item, f"{name}.{key}".lstrip("."))
+        return
+    plain = [
+        item if isinstance(item, str) else json.dumps(item)
+        for item in (value if isinstance(value, list) else [value])
+        if item not in (None, "") and not isinstance(item, dict | list)
+    ]
+    if plain:
+        yield _storable(f"{name} = {', '.join(plain)}" if name else ", ".join(plain))
 
 
 def _flatten(

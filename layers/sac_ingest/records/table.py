@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
 from urllib.parse import quote
@@ -23,11 +23,15 @@ _NAMES: dict[Role, tuple[str, ...]] = {
     "text": ("text", "body", "content", "contents"),
     "published": ("published", "published_at", "publication_date", "date", "created_at", "created"),
 }
+ROLE_NAMES = {name for names in _NAMES.values() for name in names}
 
 
 class Record(NamedTuple):
     place: str  # such as "line 14"
     cells: dict[str, Cell | list[Cell]]  # without the empty ones
+    shown: Mapping[str, str] = {}  # numbers as a sheet formats them
+    items: Sequence[str] = ()  # a line for each object in its lists, whose values `cells` pools
+    table: str = ""  # which of a sheet's tables it is in
 
 
 Records = Callable[[], Iterator[Record | Failure | Note]]
@@ -39,42 +43,60 @@ def label(header: str) -> str:
 
 
 def documents(
-    file: File, records: Records, *, part: str = "", point_is_usual: bool = True
+    file: File,
+    records: Records,
+    *,
+    part: str = "",
+    point_is_usual: bool = True,
+    exact: bool = False,
 ) -> Iterator[Item]:
-    table = _Table(file, part)
+    """With `exact`, a record that has a `text` is a document already, and keeps it as it is."""
+    tables: dict[str, _Table] = {}
     kept: list[Record | Failure | Note] = []
+    size = 0  # roughly what the records so far take in memory
     for record in records():
-        table.observe(record)
-        if table.size <= KEPT_BYTES:
+        size += CELL_BYTES
+        if isinstance(record, Record):
+            if record.table not in tables:
+                tables[record.table] = _Table(file, part, exact)
+            size += tables[record.table].observe(record)
+        if size <= KEPT_BYTES:
             kept.append(record)
         else:
             kept.clear()
-    yield from map(Note, table.settle(point_is_usual))
+    notes = (note for table in tables.values() for note in table.settle(point_is_usual))
+    yield from map(Note, dict.fromkeys(notes))
     for record in kept or records():
-        yield table.convert(record) if isinstance(record, Record) else record
+        if isinstance(record, Record):
+            yield tables[record.table].convert(record, one_of_several=len(tables) > 1)
+        else:
+            yield record
 
 
 class _Table:
-    def __init__(self, file: File, part: str) -> None:
-        self.file, self.part = file, part
+    def __init__(self, file: File, part: str, exact: bool) -> None:
+        self.file, self.part, self.exact = file, part, exact
         self.chosen = {label(name): use for name, use in file.options.columns.items()}
         self.columns: dict[str, Column] = {}
         self.roles: dict[Role, list[str]] = {}
         self.used_up: set[str] = set()
+        self.placed: set[str] = set()  # the columns that a document shows outside its fields
         self.crowded = False
-        self.size = 0  # roughly what the records observed so far take in memory
+        self.wordy: dict[str, None] = {}  # the columns that hold several words
 
-    def observe(self, record: Record | Failure | Note) -> None:
-        self.size += CELL_BYTES
-        if not isinstance(record, Record):
-            return
+    def observe(self, record: Record) -> int:
+        """Gives roughly the bytes that it takes."""
+        size = sum(map(len, record.items))
         for name, value in record.cells.items():
             column = self.columns.get(name) or self._add(name)
             for cell in value if isinstance(value, list) else [value]:
                 text = cell.text if isinstance(cell, Written) else cell
-                self.size += CELL_BYTES + (len(text) if isinstance(text, str) else 0)
+                size += CELL_BYTES + (len(text) if isinstance(text, str) else 0)
                 if column:
                     column.observe(cell, record.place)
+                    if isinstance(text, str) and " " in text:
+                        self.wordy[name] = None
+        return size
 
     def _add(self, name: str) -> Column | None:
         if len(self.columns) >= limits.COLUMNS and name.lower() not in _NAMES:
@@ -117,9 +139,24 @@ class _Table:
             best = [name for name in usual if labels[name] == labels[usual[0]]]
             self.roles[role] = chosen or best
             self.used_up.update(name for name in self.roles[role] if role in ("text", labels[name]))
+        # Titles are searched anyway, and ids and addresses are not words.
+        self.placed = self.used_up | {*self.roles["title"], *self.roles["id"], *self.roles["url"]}
+        ready = self.exact and "text" in self.roles["text"]
+        # Text that is posted, with no file behind it, or that the user chose, stays as it is too.
+        self.exact = ready or not self.file.name or "text" in self.chosen.values()
+        unsearched = [
+            x for x in self.wordy if x not in self.placed and self.columns[x].kind != "date"
+        ]
+        if self.exact and self.file.name and self.roles["text"] and unsearched:
+            yield (
+                f"Filters see {', '.join(unsearched)}, but search sees only titles and texts. "
+                "Pass --column NAME=text for each column that should be in the text."
+            )
 
-    def convert(self, record: Record) -> Document | Row:
+    def convert(self, record: Record, one_of_several: bool) -> Document | Row:
         fields: dict[str, Value] = {"sheet": self.part} if self.part else {}
+        if one_of_several:
+            fields["table"] = record.table
         words: dict[str, str] = {}
         for name, value in record.cells.items():
             column = self.columns.get(name) or Column(name)
@@ -141,7 +178,7 @@ class _Table:
             id=found["id"],
             url=found["url"] or None,
             title=found["title"],
-            text=found["text"] or "\n".join(f"{name}: {text}" for name, text in words.items()),
+            text=self._text(found["text"], record, words),
             published=self._published(record),
             fields=fields,
         )
@@ -151,6 +188,18 @@ class _Table:
         document.title = document.title or clean(Path(self.file.name).stem)
         key = found["id"] or found["url"] or repr(sorted(words.items()))
         return Row(document, hashlib.sha256(f"{self.part}\n{key}".encode()).hexdigest())
+
+    def _text(self, own: str, record: Record, words: dict[str, str]) -> str:
+        """Its own text, and a line for each other cell, so that all of its words are found."""
+        if own and self.exact:
+            return own
+        names = [name for name in words if not own or name not in self.placed]
+        lines = [f"{name}: {record.shown.get(name) or words[name]}" for name in names]
+        if record.items:
+            pooled = (at for at, name in enumerate(names) if isinstance(record.cells[name], list))
+            at = next(pooled, len(lines))
+            lines[at:at] = record.items
+        return "\n\n".join(filter(None, [own, "\n".join(lines)]))
 
     def _published(self, record: Record) -> str | None:
         for name in self.roles["published"]:

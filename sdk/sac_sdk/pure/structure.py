@@ -11,6 +11,8 @@ _OPENERS = "#`=-~^"
 _BULLETS = ("- ", "* ", "+ ", "• ")
 _NUMBERED = re.compile(r"[0-9]+[.)] ")
 _BREAK = re.compile(r"<[bB][rR] ?/?>")
+# Ingest ends a heading's line with one of these for each word of its automatic number.
+NUMBER_WORD = "\u2002"
 _LABEL_WORDS = 6
 _LABEL_CHARACTERS = 60
 
@@ -20,7 +22,8 @@ def sections(doc: dict[str, Any] | str) -> list[dict[str, Any]]:
 
     Reads `#` headings and underlined ones (=== is level 1, --- level 2) outside code fences, from
     a document, a section or a string. The list is flat and in order, and each text is exact. Text
-    before the first heading is a section with heading "" and level 0.
+    before the first heading is a section with heading "" and level 0. Where Word numbers a heading
+    automatically, the number is in `number` and `text`, but not in `heading`.
 
     Example:
         for section in sections(fetch("https://acme.example/notices/1")[0]):
@@ -40,6 +43,11 @@ def sections(doc: dict[str, Any] | str) -> list[dict[str, Any]]:
     for n, (start, level, heading) in enumerate(marks):
         text = "\n".join(lines[start : ends[n]]).strip()
         found.append({"heading": heading, "level": level, "text": text})
+        numbered = len(lines[start]) - len(lines[start].rstrip(NUMBER_WORD))
+        if numbered:
+            words = heading.split(" ")
+            found[-1]["heading"] = " ".join(words[numbered:])
+            found[-1]["number"] = " ".join(words[:numbered])
     return found
 
 

@@ -46,6 +46,7 @@ def _columns(context: click.Context, option: click.Parameter, pairs: Sequence[st
 @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 03/04/2024.")
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,234.")
 @click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8.")
+@click.option("--header/--no-header", default=None, help="Whether a table's first row is names.")
 @click.option("--follow/--no-follow", default=None, help="Crawl within the site.")
 @click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Fetch at most N.")
 @click.option("--delay", type=click.FloatRange(0, 3600), metavar="SECONDS", help="Between pages.")

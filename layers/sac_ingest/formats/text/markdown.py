@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from sac_ingest import dates
 from sac_ingest.formats.text import typed_text
 from sac_ingest.reading import File, Item, Note, clean
-from sac_ingest.records.columns import field_name
-from sac_sdk.documents import Value
+from sac_ingest.records import numbers
+from sac_ingest.records.columns import field_name, is_code
+from sac_sdk.documents import Scalar, Value
 
 _FRONT_MATTER = re.compile(r"\s*---\n(\w.{0,20000}?\n)(?:---|\.\.\.)(?:\n|\Z)", re.DOTALL)
 _DATE_KEYS = ("published", "date", "pubdate", "created")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,15})?", re.ASCII)
 _TITLE_WITHIN = 5_000
 
 
@@ -50,14 +53,28 @@ def _front_matter(source: str) -> dict[str, Value]:
     import yaml
 
     try:
-        # This loader leaves every value as it was typed: 007 is not 7, and "no" is not false.
-        found = yaml.load(source, yaml.BaseLoader)
+        # YAML's own types would make 7 of 007, and false of "no".
+        root = yaml.compose(source, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError):
         return {}
     fields: dict[str, Value] = {}
-    for key, value in found.items() if isinstance(found, dict) else ():
-        if isinstance(value, str) and value:
-            fields[clean(key).lower()] = clean(value)
-        elif isinstance(value, list) and value and all(isinstance(item, str) for item in value):
-            fields[clean(key).lower()] = [clean(item) for item in dict.fromkeys(value)]
+    for key, node in root.value if isinstance(root, yaml.MappingNode) else ():
+        listed = isinstance(node, yaml.SequenceNode)
+        items = node.value if listed else [node]
+        if (
+            items
+            and all(isinstance(x, yaml.ScalarNode) for x in (key, *items))
+            and (listed or node.value)
+        ):
+            name = clean(key.value).lower()
+            values = list(dict.fromkeys(_typed(name, items)))
+            fields[name] = values if listed else values[0]
     return fields
+
+
+def _typed(name: str, nodes: list[Any]) -> list[Scalar]:
+    """Numbers, if all are plainly numbers and none is in quotes."""
+    words = name == "title" or name in _DATE_KEYS or is_code(name)
+    if words or not all(not node.style and _NUMBER.fullmatch(node.value) for node in nodes):
+        return [clean(node.value) for node in nodes]
+    return [numbers.value(node.value) for node in nodes]

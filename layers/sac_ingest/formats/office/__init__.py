@@ -1,0 +1,1 @@
+"""Word, PowerPoint, OpenDocument, RTF and EPUB. Spreadsheets are records, and are read there."""
