@@ -36,6 +36,12 @@ class CollectionTarget:
     def info(self) -> CollectionInfo | None:
         return self._check([]).collection
 
+    def create(self, language: str) -> None:
+        self._api.call("POST", "/v1/collections", {"name": self._collection, "language": language})
+
+    def mark_reread(self) -> None:
+        self._api.call("POST", f"{self._path}/reread")
+
     def missing(self, ids: list[str]) -> list[str]:
         return self._check(ids).missing
 

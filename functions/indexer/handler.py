@@ -11,9 +11,11 @@ from sac_sdk import wire
 
 writer = IndexWriter(index, models)
 methods: dict[str, Callable[..., object]] = {
+    "create": writer.create,
     "put": writer.put,
     "delete": writer.delete,
     "prune": writer.prune,
+    "mark_reread": writer.mark_reread,
     "drop": writer.drop,
     "propose": index.propose,
     "attach": index.attach,

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from sac_agent.run import Citation, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.rows import Evidence, Row
 from sac_sdk.shortfall import Shortfall
 
@@ -145,6 +146,7 @@ class Collection(Struct, kw_only=True):
     name: str
     documents: int | None  # None with `error`, in a listing
     fields: dict[str, str] = {}
+    language: str = ENGLISH
     embedder: str | None = None
     attached: str | None = None
     card: str | None = None

@@ -10,6 +10,8 @@ from sac_sdk.semantic import Models
 
 
 class Writer(Protocol):
+    def create(self, collection: str, language: str) -> None: ...
+
     def put(
         self, collection: str, documents: list[Document], embedder: str | None = None
     ) -> Written:
@@ -18,6 +20,8 @@ class Writer(Protocol):
     def delete(self, collection: str, ids: list[str]) -> int: ...
 
     def prune(self, collection: str, origin: str, keep: list[str]) -> int: ...
+
+    def mark_reread(self, collection: str) -> None: ...
 
     def drop(self, collection: str) -> None: ...
 
@@ -29,6 +33,9 @@ class Writer(Protocol):
 class IndexWriter:
     def __init__(self, index: Index, models: Models | None = None) -> None:
         self.index, self.models = index, models or Models()
+
+    def create(self, collection: str, language: str) -> None:
+        self.index.create(collection, language)
 
     def put(
         self, collection: str, documents: list[Document], embedder: str | None = None
@@ -50,6 +57,9 @@ class IndexWriter:
 
     def prune(self, collection: str, origin: str, keep: list[str]) -> int:
         return self.index.prune(collection, origin, keep)
+
+    def mark_reread(self, collection: str) -> None:
+        self.index.mark_reread(collection)
 
     def drop(self, collection: str) -> None:
         self.index.drop(collection)

@@ -71,6 +71,9 @@ class RemoteWriter:
         store = store or S3Store(environ["SAC_BUCKET"])
         return cls(LambdaFunction("indexer", environ["SAC_INDEXER"], store))
 
+    def create(self, collection: str, language: str) -> None:
+        self.function.call("create", {"collection": collection, "language": language})
+
     def put(
         self, collection: str, documents: Iterable[Document], embedder: str | None = None
     ) -> Written:
@@ -91,6 +94,9 @@ class RemoteWriter:
     def prune(self, collection: str, origin: str, keep: list[str]) -> int:
         arguments = {"collection": collection, "origin": origin, "keep": keep}
         return int(self.function.call("prune", arguments))
+
+    def mark_reread(self, collection: str) -> None:
+        self.function.call("mark_reread", {"collection": collection})
 
     def drop(self, collection: str) -> None:
         self.function.call("drop", {"collection": collection})

@@ -9,8 +9,9 @@ from msgspec import Struct
 from sac_api.http.routing import ApiCall, route
 from sac_api.routes.uploads import forget_files
 from sac_api.schemas import Collection, Collections, Deleted
-from sac_sdk.errors import Conflict, NotFound, SacError
+from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import View
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Attachment
 
 # Each description is an invocation of the sandbox, and a new AWS account may run only ten at once.
@@ -19,6 +20,7 @@ DESCRIBED_AT_ONCE = 4
 
 class NewCollection(Struct, forbid_unknown_fields=True):
     name: str
+    language: str = ENGLISH
 
 
 class AttachQuery(Struct, forbid_unknown_fields=True):
@@ -34,11 +36,9 @@ def list_collections(call: ApiCall) -> Collections:
 
 @route("POST", "/v1/collections", "write")
 def create_collection(call: ApiCall, body: NewCollection) -> Collection:
-    """Make an empty collection. Posting documents makes one too."""
+    """Make an empty collection. Posting documents makes one too, in English."""
     name = call.caller.writable(body.name)
-    if name in _names(call):
-        raise Conflict(f'There is a collection "{name}" already.')
-    call.services.writer.put(name, [])
+    call.services.writer.create(name, body.language)
     return _described(call, name)
 
 
@@ -58,6 +58,13 @@ def delete_collection(call: ApiCall, name: str) -> Deleted:
     call.services.writer.drop(name)
     forget_files(call, name)
     return Deleted(name)
+
+
+@route("POST", "/v1/collections/{name}/reread", "write")
+def mark_reread(call: ApiCall, name: str) -> Collection:
+    """Record that the collection's files were read anew. Saved programs then say so."""
+    call.services.writer.mark_reread(call.caller.writable(name))
+    return _described(call, name)
 
 
 @route("POST", "/v1/collections/{name}/attach", "admin")

@@ -44,7 +44,7 @@ def post_documents(call: ApiCall, name: str, body: NewDocuments) -> Posted:
     Each is read as a record of a JSON file is: `id`, `url`, `title`, `text` and `published`, and
     any other keys as fields. A URL is stored, and never fetched. Large batches go by upload.
     """
-    from sac_ingest.posted import documents_from
+    from sac_ingest.in_memory import documents_from
 
     name = call.caller.writable(name)
     documents, notes = documents_from(body.documents)

@@ -6,10 +6,12 @@ Terms are stored: a change to what `terms` gives is a new index format.
 import re
 import string
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 import Stemmer
+
+from sac_sdk.index.languages import COMMON_WORDS, ENGLISH
 
 Phrase = tuple[str, ...]  # terms that must be next to each other; most often just one
 
@@ -30,17 +32,12 @@ _TERM = re.compile(
 _JOINED = re.compile(rf"([{_UNSPACED}]+)|(?:{_LETTER}|[-_.':@+#])+")
 _UNSAID = re.compile(r"(?<=\w)'s\b|\bv(?=\d+\.\d)")
 _SIGN = re.compile(r"[^\w\s]|_")
-_PLAIN = {
+_TYPOGRAPHIC = {
     **dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5BE), *range(0x64B, 0x653)]),
     **dict.fromkeys([0xAD, 0x200B, 0x200C, 0x200D, 0x2060, 0xFE0F, 0xFEFF]),
-    **str.maketrans("‘’ʼ“”„‐–−øłđı", "'''\"\"\"---oldi"),
+    **str.maketrans("‘’ʼ“”„‐–−", "'''\"\"\"---"),
 }
-_COMMON = (
-    "a an and are as at be been but by can did do does for from had has have how i if in into is "
-    "it its no not of on or such that the their then there these they this to was we were what "
-    "when where which who why will with"
-)
-_STOP_WORDS = frozenset(_COMMON.split())
+_PLAIN = {**_TYPOGRAPHIC, **str.maketrans("øłđı", "oldi")}
 _REMEMBERED = 100_000
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _ASCII = bytes(range(128))
@@ -49,7 +46,6 @@ _NOT_ALPHANUMERIC = _ASCII.translate(None, _ALPHANUMERIC)
 _SEPARATED = bytes(
     byte if byte > 127 or byte in _ALPHANUMERIC + b"_.'+#:" else 32 for byte in range(256)
 ).lower()
-_stem = Stemmer.Stemmer("english", 0).stemWords
 
 
 def fold(text: str) -> str:
@@ -60,17 +56,34 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", decomposed.translate(_PLAIN))
 
 
-def _words(text: str) -> list[str]:
-    return _TERM.findall(_UNSAID.sub("", fold(text)))
+def _lowered(text: str, language: str) -> str:
+    """Other languages keep their accents until they are stemmed, since their endings have them."""
+    if language == ENGLISH:
+        return fold(text)
+    lower = unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFC", lower).translate(_TYPOGRAPHIC)
+
+
+def _words(text: str, language: str) -> list[str]:
+    return _TERM.findall(_UNSAID.sub("", _lowered(text, language)))
 
 
 class _Known(dict[bytes, str]):
     """The terms between two separators, each with a space after it. Most have been seen before."""
 
+    def __init__(self, language: str) -> None:
+        self._language, self._stem = language, Stemmer.Stemmer(language, 0).stemWords
+
+    def stems(self, words: list[str]) -> list[str]:
+        stems: list[str] = self._stem(words)
+        if self._language == ENGLISH:
+            return stems
+        return [fold(stem or word) for stem, word in zip(stems, words, strict=True)]
+
     def __missing__(self, chunk: bytes) -> str:
         text = chunk.decode(errors="surrogatepass")
         plain = chunk.isalnum() and len(chunk) <= 64
-        found = " ".join([*_stem([text] if plain else _words(text)), ""])
+        found = " ".join([*self.stems([text] if plain else _words(text, self._language)), ""])
         if len(self) >= _REMEMBERED:
             self.clear()
         if len(chunk) <= 80:
@@ -78,17 +91,17 @@ class _Known(dict[bytes, str]):
         return found
 
 
-_known = _Known()
+_known = cache(_Known)
 
 
-def spaced_terms(text: str) -> str:
+def spaced_terms(text: str, language: str = ENGLISH) -> str:
     """The terms with one space between them, as an index takes them."""
     chunks = text.encode(errors="surrogatepass").translate(_SEPARATED).split()
-    return "".join(map(_known.__getitem__, chunks))[:-1]
+    return "".join(map(_known(language).__getitem__, chunks))[:-1]
 
 
-def terms(text: str) -> list[str]:
-    return spaced_terms(text).split()
+def terms(text: str, language: str = ENGLISH) -> list[str]:
+    return spaced_terms(text, language).split()
 
 
 def signs(text: str) -> list[str]:
@@ -110,57 +123,58 @@ def in_title(phrase: Phrase) -> Phrase:
     return tuple(f"^{term}" for term in phrase)
 
 
-def _compounds(query: str) -> list[tuple[str, Phrase]]:
+def _compounds(query: str, language: str) -> list[tuple[str, Phrase]]:
     """What the query joins without a space, as written and as terms."""
     found: list[tuple[str, Phrase]] = []
-    for match in _JOINED.finditer(fold(query)):
+    for match in _JOINED.finditer(_lowered(query, language)):
         if match[1] and len(match[1]) > 1:
             found += [(a + b, (a, b)) for a, b in pairwise(match[1])]
-        elif phrase := tuple(terms(match[0])):
+        elif phrase := tuple(terms(match[0], language)):
             found.append((match[0].strip("-_.':@"), phrase))
     return found or [("", (sign,)) for sign in signs(query)]
 
 
-def required(query: str) -> list[Phrase]:
+def required(query: str, language: str = ENGLISH) -> list[Phrase]:
     """What a document must hold to have every term of the query."""
-    return list(dict.fromkeys(phrase for _, phrase in _compounds(query)))
+    return list(dict.fromkeys(phrase for _, phrase in _compounds(query, language)))
 
 
-def consecutive(text: str) -> list[Phrase]:
+def consecutive(text: str, language: str = ENGLISH) -> list[Phrase]:
     """What a document must hold to have the text as a phrase."""
-    phrase = tuple(terms(text))
-    return [phrase] if phrase else required(text)
+    phrase = tuple(terms(text, language))
+    return [phrase] if phrase else required(text, language)
 
 
-def ranking(query: str) -> list[Phrase]:
+def ranking(query: str, language: str = ENGLISH) -> list[Phrase]:
     """What a document may hold to rank for the query."""
     shouted = {word.lower() for word in re.findall(r"\b[A-Z]{2,}\b", query)}
     found: list[Phrase] = []
-    for written, phrase in _compounds(query):
-        if written in _STOP_WORDS and written not in shouted:
+    for written, phrase in _compounds(query, language):
+        if written in COMMON_WORDS[language] and written not in shouted:
             continue
         found.append(phrase)
         if len(phrase) > 1:
-            found += [(term,) for term in _telling_pieces(written)]
-    return list(dict.fromkeys(found)) or required(query)
+            found += [(term,) for term in _telling_pieces(written, language)]
+    return list(dict.fromkeys(found)) or required(query, language)
 
 
-def _telling_pieces(written: str) -> list[str]:
+def _telling_pieces(written: str, language: str) -> list[str]:
     """The pieces that mean something alone: those of `multi-agent`, none of `AB-2024-17`."""
-    pieces = _words(written)
+    pieces = _words(written, language)
     numbered = any(piece.isdigit() for piece in pieces)
     words = [
         piece
         for piece in pieces
-        if piece[0].isalpha() and len(piece) >= (5 if numbered else 2) and piece not in _STOP_WORDS
+        if piece[0].isalpha() and len(piece) >= (5 if numbered else 2)
+        if piece not in COMMON_WORDS[language]
     ]
-    return list(_stem(words))
+    return _known(language).stems(words)
 
 
-def identifiers(query: str) -> list[Phrase]:
+def identifiers(query: str, language: str = ENGLISH) -> list[Phrase]:
     """The codes, versions and dotted names in a query. A page titled with one is about it."""
     return [
         phrase
-        for written, phrase in _compounds(query)
+        for written, phrase in _compounds(query, language)
         if re.search(r"[\d_.:]", written) and not written.isdigit()
     ]

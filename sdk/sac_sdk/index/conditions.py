@@ -10,6 +10,7 @@ from sac_sdk.documents import Scalar
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, parse_filters, period, shown
 from sac_sdk.index import analysis
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.limits import MAX_CONDITIONS, MAX_PHRASE_TERMS, MAX_QUERY, MAX_QUERY_TERMS
 from sac_sdk.index.port import FieldType
 from sac_sdk.index.slots import AS_WRITTEN, BUILT_IN, EXACT_INTEGERS, Compared, Slot, as_keyword
@@ -42,9 +43,11 @@ class Says(Struct):
 
     text: str
     together: bool = False
+    language: str = ENGLISH
 
     def phrases(self) -> list[analysis.Phrase]:
-        return (analysis.consecutive if self.together else analysis.required)(self.text)
+        read = analysis.consecutive if self.together else analysis.required
+        return read(self.text, self.language)
 
 
 class Not(Struct):
@@ -97,6 +100,10 @@ def says(text: str | None, *, together: bool = False) -> list[Condition]:
     if any(len(phrase) > MAX_PHRASE_TERMS for phrase in condition.phrases()):
         raise TooLarge(f"A phrase has at most {MAX_PHRASE_TERMS} words. Shorten it.")
     return [condition]
+
+
+def in_language(conditions: list[Condition], language: str) -> list[Condition]:
+    return [structs.replace(c, language=language) if isinstance(c, Says) else c for c in conditions]
 
 
 def conditions_of(filters: Filters, types_of: TypesOf | None) -> list[Condition]:

@@ -18,7 +18,7 @@ from sac_sdk.index.port import Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.slots import BUILT_IN, RESERVED
 
-FORMAT = 1
+FORMAT = 2  # a collection of format 1 has no language, and is in English
 PART = 50_000  # characters
 BATCH_DOCUMENTS = 1_000
 BATCH_CHARACTERS = 1_500_000
@@ -195,7 +195,9 @@ class Indexing:
     def parts(self, drafts: list[Draft]) -> list[list[Part]]:
         if drafts and self.settings.embedder and not self.embedder:
             raise self._wrong_embedder()
-        found = [_parts(draft.record["title"], draft.text) for draft in drafts]
+        found = [
+            _parts(draft.record["title"], draft.text, self.settings.language) for draft in drafts
+        ]
         if self.embedder:
             titles = [draft.record["title"][:200] for draft in drafts]
             titled = [(t, part) for t, parts in zip(titles, found, strict=True) for part in parts]
@@ -223,12 +225,12 @@ def entry_of(draft: Draft, parts: list[Part], previous: Previous | None, time: s
     return Entry(draft, {**draft.record, "first_seen": first_seen, "changed": changed}, parts)
 
 
-def _parts(title: str, text: str) -> list[Part]:
+def _parts(title: str, text: str, language: str) -> list[Part]:
     """The title counts twice in every part, and once more in terms that only titles have."""
-    said = analysis.spaced_terms(title[: limits.MAX_COMPARED])
+    said = analysis.spaced_terms(title[: limits.MAX_COMPARED], language)
     heading = [said, said, "^" + said.replace(" ", " ^")] if said else []
     pieces = list(vectors.cut(text, PART))
-    analysed = [analysis.spaced_terms(piece) for piece in pieces]
+    analysed = [analysis.spaced_terms(piece, language) for piece in pieces]
     parts = []
     for piece, body, following in zip_longest(pieces, analysed, analysed[1:]):
         if following:  # so that a phrase across the cut is whole in one part

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from sac_sdk.documents import Document, Record, Scalar
 from sac_sdk.filters import Filters, View
+from sac_sdk.index.languages import ENGLISH
 
 PREFIX = "sac-"  # of our indexes in OpenSearch, by default
 TIMEOUT = 20.0  # seconds for a request to OpenSearch, by default
@@ -30,6 +31,8 @@ class CollectionInfo(Struct, kw_only=True):
     attached: str | None = None  # the pattern of a user's own index
     revision: str = ""  # changes when documents do, so that summaries can be cached
     unembedded: int = 0  # documents that an interrupted ingest left without vectors
+    language: str = ENGLISH  # by which its words are stemmed
+    reread: float = 0  # when its files were last read anew, in seconds since 1970
 
 
 class Attachment(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -82,6 +85,9 @@ class Index(Protocol):
 
     def open(self, view: View) -> Collection: ...
 
+    def create(self, collection: str, language: str) -> None:
+        """Make an empty collection. One that `put` makes is in English."""
+
     def put(
         self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
     ) -> Written:
@@ -91,6 +97,9 @@ class Index(Protocol):
 
     def prune(self, collection: str, origin: str, keep: list[str]) -> int:
         """Delete the documents of one origin, but for the ids in `keep`."""
+
+    def mark_reread(self, collection: str) -> None:
+        """Record that its documents may differ from before, though their sources do not."""
 
     def drop(self, collection: str) -> None: ...
 

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from sac_sdk.documents import Record
 from sac_sdk.index import analysis
 from sac_sdk.index.conditions import Condition
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Embedder, FieldType
 from sac_sdk.index.slots import Compared, Slot
 
@@ -24,6 +25,8 @@ class Settings(Struct, kw_only=True):
     format: int
     embedder: str | None = None
     dimensions: int = 0
+    language: str = ENGLISH
+    reread: float = 0
 
     def embedded_by(self, embedder: Embedder) -> Self:
         dimensions = len(embedder.embed(["a"])[0])
@@ -52,16 +55,17 @@ class Search(Struct):
     conditions: list[Condition]
     order: Order | None
     k: int
+    language: str
 
     def phrases(self) -> list[analysis.Phrase]:
         text = self.text or ""
-        titled = map(analysis.in_title, analysis.identifiers(text)[:_TITLED])
-        return list(dict.fromkeys([*analysis.ranking(text), *titled]))
+        titled = map(analysis.in_title, analysis.identifiers(text, self.language)[:_TITLED])
+        return list(dict.fromkeys([*analysis.ranking(text, self.language), *titled]))
 
     def own_title(self) -> analysis.Phrase | None:
         """For a query that is one identifier: what the title of its own page holds."""
-        named = analysis.identifiers(self.text or "")
-        alone = len(named) == 1 and named == analysis.required(self.text or "")
+        named = analysis.identifiers(self.text or "", self.language)
+        alone = len(named) == 1 and named == analysis.required(self.text or "", self.language)
         return analysis.in_title(named[0]) if alone else None
 
 

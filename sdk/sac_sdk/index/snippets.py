@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from sac_sdk.index import analysis
+from sac_sdk.index.languages import ENGLISH
 
 WIDTH = 240
 _LEAD = 50
@@ -11,13 +12,13 @@ _TRIED = 6  # occurrences of each word
 
 
 @lru_cache(maxsize=256)
-def _needles(query: str) -> list[str]:
+def _needles(query: str, language: str) -> list[str]:
     """How the query's words begin in any of their forms, and its identifiers whole."""
-    wanted = analysis.ranking(query)
+    wanted = analysis.ranking(query, language)
     found = [] if query.isascii() else ["".join(p) for p in wanted if not p[0].isascii()]
     for word in re.findall(r"\w+(?:[-.':]+\w+)*[+#]*", query):
         for piece in (word, *re.findall(r"[^\W_]+", word)):
-            phrase = tuple(analysis.terms(piece))
+            phrase = tuple(analysis.terms(piece, language))
             if phrase in wanted:
                 plain = analysis.fold(piece)
                 start = plain if len(phrase) > 1 else plain[: len(phrase[0])]
@@ -54,11 +55,11 @@ def _best(places: list[tuple[int, str]]) -> int:
     return best
 
 
-def snippet(text: str, query: str | None) -> str:
+def snippet(text: str, query: str | None, language: str = ENGLISH) -> str:
     """The text's own words on one line, with "…" where it was cut."""
     start = 0
     if query and len(text) > WIDTH:
-        needles = _needles(query)
+        needles = _needles(query, language)
         places = _places(text.lower(), needles)
         if not places and not text.isascii():
             same_length = {ord(c): analysis.fold(c)[:1] or c for c in set(text)}

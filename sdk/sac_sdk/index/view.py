@@ -6,10 +6,19 @@ from collections.abc import Iterator
 import msgspec
 
 from sac_sdk.documents import Record, Scalar
-from sac_sdk.errors import Invalid, NotFound, TooLarge
+from sac_sdk.errors import Conflict, Invalid, NotFound, TooLarge
 from sac_sdk.filters import View, check_collection, shown
 from sac_sdk.index import limits
-from sac_sdk.index.conditions import AnyOf, Condition, Has, Not, check_query, conditions_of, says
+from sac_sdk.index.conditions import (
+    AnyOf,
+    Condition,
+    Has,
+    Not,
+    check_query,
+    conditions_of,
+    in_language,
+    says,
+)
 from sac_sdk.index.port import CollectionInfo, FieldType, Query
 from sac_sdk.index.reader import DATE_UNITS, Match, Order, Reader, Search
 from sac_sdk.index.slots import BUILT_IN, Slot, from_slot
@@ -32,6 +41,10 @@ def no_collection(name: str) -> NotFound:
     )
 
 
+def collection_exists(name: str) -> Conflict:
+    return Conflict(f'There is a collection "{name}" already.')
+
+
 def _check_text(request: object) -> None:
     try:
         msgspec.json.encode(request, enc_hook=repr)
@@ -43,6 +56,10 @@ class CollectionView:
     def __init__(self, name: str, reader: Reader) -> None:
         self._name, self._reader = name, reader
 
+    @property
+    def _language(self) -> str:
+        return self._reader.settings.language
+
     def info(self) -> CollectionInfo:
         summary, embedder = self._reader.summary(), self._reader.settings.embedder
         return CollectionInfo(
@@ -50,6 +67,8 @@ class CollectionView:
             documents=summary.documents,
             fields={field: types[0] for field, types in summary.types.items()},
             embedder=embedder,
+            language=self._language,
+            reread=self._reader.settings.reread,
             attached=self._reader.attached,
             revision=summary.revision,
             unembedded=summary.documents - summary.embedded if embedder else 0,
@@ -138,10 +157,10 @@ class CollectionView:
 
     def _filtered(self, query: Query) -> list[Condition]:
         _check_text((query.text, query.filters))
-        return conditions_of(query.filters, self._types)
+        return in_language(conditions_of(query.filters, self._types), self._language)
 
     def _all_terms(self, query: Query) -> list[Condition]:
-        return self._filtered(query) + says(query.text)
+        return self._filtered(query) + in_language(says(query.text), self._language)
 
     def _order(self, sort: str | None) -> Order | None:
         if not sort:
@@ -159,7 +178,7 @@ class CollectionView:
             self._check_vector(query.vector)
         conditions = self._filtered(query)
         text = check_query(query.text or "").strip() or None
-        return Search(text, query.vector, conditions, self._order(query.sort), k)
+        return Search(text, query.vector, conditions, self._order(query.sort), k, self._language)
 
     def _check_vector(self, vector: list[float]) -> None:
         settings = self._reader.settings
@@ -177,7 +196,8 @@ def _hit(match: Match, search: Search, phrase: str | None) -> Record:
     if search.vector and match.vectors:
         text = nearest_passage(text, match.vectors, search.vector)
     score = float(f"{match.score:.5g}")
-    return {**match.record, "score": score, "snippet": snippet(text, search.text or phrase)}
+    shown = snippet(text, search.text or phrase, search.language)
+    return {**match.record, "score": score, "snippet": shown}
 
 
 def _unanchored(url: str) -> str:

@@ -17,6 +17,7 @@ from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import TooLarge
 from sac_sdk.filters import Filters, View
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Collection, CollectionInfo, Index, Query
 from sac_sdk.text import clip
 
@@ -56,7 +57,7 @@ def card_of(index: Index, view: View, collection: Collection) -> Card:
     """Cached until the collection's revision changes, since a card costs many queries."""
     info = collection.info()
     # Not the number of documents, which in a live attached index never stands still.
-    key = msgspec.json.encode([view, info.revision, info.fields])
+    key = msgspec.json.encode([view, info.revision, info.fields, info.language])
     with _lock:
         kept = _cards.setdefault(index, {})
         card = kept.get(key) if info.revision else None
@@ -92,6 +93,8 @@ def make_card(collection: Collection, info: CollectionInfo) -> Card:
     lines = [f'Collection "{info.name}": {info.documents} documents']
     if info.documents:
         lines[0] += f", {_dates(collection, Filters())}"
+    if info.language != ENGLISH:
+        lines[0] += f", in {info.language.title()}"
     lines += [
         f"{_url_shape(collection, place)} {place.documents}"
         + (f" {_dates(collection, place.filters)}" if len(places) > 1 else "")

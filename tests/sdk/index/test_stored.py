@@ -75,8 +75,15 @@ def test_the_first_format_is_searched_and_written_to(restore, embedder):
     assert (written.unchanged, written.added) == (2, 1)
 
 
+def test_the_second_format_keeps_its_language(tmp_path):
+    path = tmp_path / "index.db"
+    path.write_bytes(gzip.decompress((FORMATS / "index-2.sqlite.gz").read_bytes()))
+    collection = SqliteIndex(path).open(View("c"))
+    assert (collection.info().language, collection.count(Query(text="Vertrag"))) == ("german", 1)
+
+
 def test_a_newer_format_is_neither_read_nor_written_to(restore):
-    index = restore(2)
+    index = restore(3)
     with pytest.raises(NewerFormat):
         index.open(View("c"))
     with pytest.raises(NewerFormat):

@@ -7,6 +7,7 @@ from sac import terminal
 from sac.cli import options
 from sac.transports.port import segment
 from sac_api.schemas import Collection, Collections
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Attachment
 
 
@@ -36,6 +37,7 @@ def _notes(collection: Collection) -> str:
     notes = [
         collection.error,
         collection.attached and f"attached to {collection.attached}",
+        collection.language != ENGLISH and f"in {collection.language.title()}",
         collection.embedder and "semantic",
         collection.fields and f"fields: {', '.join(collection.fields)}",
     ]
@@ -53,10 +55,12 @@ def show(name: str, as_json: bool) -> None:
 
 @command.command()
 @click.argument("name")
+@click.option("--language", default=ENGLISH, metavar="NAME", help="Such as german.")
 @options.as_json
-def create(name: str, as_json: bool) -> None:
+def create(name: str, language: str, as_json: bool) -> None:
     """Make an empty collection."""
-    made = options.connect().api.call("POST", "/v1/collections", {"name": name})
+    body = {"name": name, "language": language.lower()}
+    made = options.connect().api.call("POST", "/v1/collections", body)
     terminal.print_json(made) if as_json else terminal.say(f'Made collection "{name}".')
 
 

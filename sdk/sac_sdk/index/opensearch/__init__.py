@@ -10,6 +10,7 @@ from sac_sdk.errors import Conflict, Invalid, SacError
 from sac_sdk.filters import View, shown
 from sac_sdk.index.conditions import Condition
 from sac_sdk.index.entries import FORMAT, Indexing, document_of
+from sac_sdk.index.languages import check_language
 from sac_sdk.index.opensearch import layout
 from sac_sdk.index.opensearch.attached.attached_reader import AttachedReader
 from sac_sdk.index.opensearch.attached.proposal import plan_for
@@ -19,7 +20,7 @@ from sac_sdk.index.opensearch.opensearch_reader import OpenSearchReader, read_se
 from sac_sdk.index.opensearch.opensearch_writer import OpenSearchWriter
 from sac_sdk.index.port import PREFIX, TIMEOUT, Attachment, Collection, Embedder, Written
 from sac_sdk.index.reader import Reader
-from sac_sdk.index.view import CollectionView, scope_of
+from sac_sdk.index.view import CollectionView, collection_exists, scope_of
 
 _SWEEP_SECONDS = 3_600
 
@@ -82,6 +83,12 @@ class OpenSearchIndex:
         finally:
             self._writes += 1
 
+    def create(self, collection: str, language: str) -> None:
+        settings = layout.Recorded(format=FORMAT, language=check_language(language))
+        with self._changing(self._handle(collection)) as writer:
+            if writer.ensure()[1] or not writer.record(settings, None):
+                raise collection_exists(collection)
+
     def put(
         self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
     ) -> Written:
@@ -132,6 +139,15 @@ class OpenSearchIndex:
         with self._changing(handle) as writer:
             _check_writable(collection, writer.settings()[0])
             return writer.delete([id for id in writer.ids_from(origin) if id not in kept])
+
+    def mark_reread(self, collection: str) -> None:
+        with self._changing(self._handle(collection)) as writer:
+            while True:
+                settings, guard = writer.settings()
+                _check_writable(collection, settings)
+                settings.reread = time.time()
+                if writer.record(settings, guard):
+                    return
 
     def drop(self, collection: str) -> None:
         self._handle(collection).drop()

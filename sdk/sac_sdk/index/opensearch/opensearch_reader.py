@@ -9,7 +9,7 @@ import msgspec
 from sac_sdk.documents import Record
 from sac_sdk.errors import TooLarge, Unavailable
 from sac_sdk.index.analysis import Phrase
-from sac_sdk.index.conditions import AllOf, Condition, Is, OnSite, Says, leaves
+from sac_sdk.index.conditions import AllOf, Condition, Is, OnSite, Says, in_language, leaves
 from sac_sdk.index.limits import MAX_LONG_MATCHES
 from sac_sdk.index.opensearch import dsl, layout, ranking
 from sac_sdk.index.opensearch.cluster import PAUSES, Json
@@ -73,6 +73,7 @@ class OpenSearchReader:
 
     def _learn(self, opened: tuple[Settings, bool]) -> None:
         self.settings, self._has_long = opened
+        self._scope = in_language(self._scope, self.settings.language)
         self._learnt = time.monotonic(), self._writes()
         self._summary: Summary | None = None
 

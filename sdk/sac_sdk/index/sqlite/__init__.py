@@ -1,5 +1,6 @@
 """The embedded index: one SQLite file, searched with FTS5."""
 
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,12 +10,13 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import View, check_collection
 from sac_sdk.index.entries import FORMAT, Indexing, storable
+from sac_sdk.index.languages import ENGLISH, check_language
 from sac_sdk.index.port import Attachment, Collection, Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.sqlite.database import SCHEMA, TABLES, Database
 from sac_sdk.index.sqlite.sqlite_reader import SqliteReader, Summaries, look_up
 from sac_sdk.index.sqlite.sqlite_writer import changing, unembedded, write
-from sac_sdk.index.view import CollectionView, scope_of
+from sac_sdk.index.view import CollectionView, collection_exists, scope_of
 
 
 class SqliteIndex:
@@ -32,20 +34,29 @@ class SqliteIndex:
         reader = SqliteReader(self._database, view.collection, scope_of(view), self._summaries)
         return CollectionView(view.collection, reader)
 
+    def create(self, collection: str, language: str) -> None:
+        if not self._ensure(collection, check_language(language)):
+            raise collection_exists(collection)
+
+    def _ensure(self, collection: str, language: str) -> bool:
+        """Whether it had to be made."""
+        with self._database.transaction(write=True) as connection:
+            query = "SELECT 1 FROM collections WHERE name = ?"
+            if connection.execute(query, (check_collection(collection),)).fetchone():
+                return False
+            settings = msgspec.json.encode(Settings(format=FORMAT, language=language))
+            insert = "INSERT INTO collections VALUES (NULL, ?, ?, 0)"
+            n = connection.execute(insert, (collection, settings)).lastrowid
+            for statement in SCHEMA.format(n=n).split(";"):
+                connection.execute(statement)
+            if language != ENGLISH:  # which a release that knows only format 1 would misread
+                connection.execute(f"PRAGMA user_version = {FORMAT}")
+            return True
+
     def put(
         self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
     ) -> Written:
-        with self._database.transaction(write=True) as connection:
-            known = connection.execute(
-                "SELECT 1 FROM collections WHERE name = ?", (check_collection(collection),)
-            ).fetchone()
-            if not known:
-                n = connection.execute(
-                    "INSERT INTO collections VALUES (NULL, ?, ?, 0)",
-                    (collection, msgspec.json.encode(Settings(format=FORMAT))),
-                ).lastrowid
-                for statement in SCHEMA.format(n=n).split(";"):
-                    connection.execute(statement)
+        self._ensure(collection, ENGLISH)
         reader = SqliteReader(self._database, collection, [], self._summaries)
         settings = self._record(collection, embedder) if embedder else reader.settings
         indexing = Indexing(collection, settings, embedder, lambda: reader.summary().types)
@@ -76,6 +87,13 @@ class SqliteIndex:
             statement = f"SELECT id FROM documents{tables.n} WHERE origin = ?"
             rows = tables.connection.execute(statement, (origin,)) if storable(origin) else []
             return tables.remove({id for (id,) in rows} - set(keep))
+
+    def mark_reread(self, collection: str) -> None:
+        with self._database.transaction(write=True) as connection:
+            n, settings, _ = look_up(connection, check_collection(collection))
+            settings.reread = time.time()
+            update = "UPDATE collections SET settings = ? WHERE n = ?"
+            connection.execute(update, (msgspec.json.encode(settings), n))
 
     def drop(self, collection: str) -> None:
         with changing(self._database, check_collection(collection)) as tables:

@@ -12,7 +12,7 @@ from sac_sdk.documents import Record
 from sac_sdk.errors import check_format
 from sac_sdk.index import vectors
 from sac_sdk.index.analysis import Phrase
-from sac_sdk.index.conditions import AllOf, Condition, Is
+from sac_sdk.index.conditions import AllOf, Condition, Is, in_language
 from sac_sdk.index.entries import FORMAT
 from sac_sdk.index.reader import (
     DATE_UNITS,
@@ -64,7 +64,8 @@ class SqliteReader:
     def _snapshot(self) -> Iterator["Snapshot"]:
         with self._database.transaction() as connection:
             n, self.settings, writes = look_up(connection, self._name)
-            yield Snapshot(connection, n, writes, self._scope, self._summaries)
+            scope = in_language(self._scope, self.settings.language)
+            yield Snapshot(connection, n, writes, scope, self._summaries)
 
     def summary(self) -> Summary:
         with self._snapshot() as snapshot:
