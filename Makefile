@@ -7,13 +7,16 @@ RUN = "$(UV)" run --locked
 # The tests and the local stack start many processes, each of which would compile its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint bench local check-build deploy key remove
+.PHONY: help demo ocr test lint bench local check-build deploy key remove
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
 
 demo: ## answer a wide question over the AWS API documentation
 	@$(RUN) --no-dev sac demo
+
+ocr: ## install what reads scans and photographs
+	"$(UV)" sync --locked --no-dev --inexact --extra ocr
 
 test: ## run the tests; ARGS go to pytest
 	$(RUN) --all-extras pytest -n $(or $(JOBS),2) $(ARGS)

@@ -18,13 +18,14 @@ from sac.transports.port import segment
 from sac_api.routes.uploads import SourceFile, SourceFiles
 from sac_ingest import ledger as ledgers
 from sac_ingest.folders import path_of
+from sac_ingest.in_memory import documents_from
 from sac_ingest.intake import batches
-from sac_ingest.posted import documents_from
 from sac_ingest.reading import Options
 from sac_ingest.refresh import Progress, Refresh, Watch, reconcile
 from sac_ingest.summary import Remark, Summary, shown
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid, SacError
+from sac_sdk.index.languages import ENGLISH, check_language
 from sac_sdk.index.port import CollectionInfo
 from sac_sdk.semantic import DEFAULT_EMBEDDER
 
@@ -40,6 +41,8 @@ def ingest(
     *,
     collection: str,
     prune: bool = False,
+    reread: bool = False,
+    language: str | None = None,
     semantic: bool = False,
     embedder: str | None = None,
     watch: Watch = lambda progress: None,
@@ -66,11 +69,17 @@ def ingest(
                 f'Collection "{collection}" has no sources to refresh. '
                 "Name a file, a folder or a URL."
             )
+        if language:
+            _choose_language(target, info, check_language(language.lower()))
         with _watching_vectors(target, summary, watch):
             embedded = _embed(target, info, semantic, embedder)
         if records:
             _put_records(target, records, _options(None, options), summary)
-        Refresh(target, ledger, summary, embedded, watch).run(chosen, prune=prune)
+        refresh = Refresh(target, ledger, summary, embedded, watch)
+        refresh.run(chosen, prune=prune, reread=reread)
+    if not (info or language) and (seen := refresh.language()) and seen != ENGLISH:
+        hint = f"It seems to be in {seen.title()}, and is searched by English stems."
+        summary.notes.append(Remark(collection, f"{hint} {_start_over(collection, seen)}"))
     return summary
 
 
@@ -164,7 +173,9 @@ def _options(remembered: Options | None, given: dict[str, Any]) -> Options:
         codecs.lookup(options.encoding or "utf-8")
     except msgspec.ValidationError as error:
         names = ", ".join(Options.__struct_fields__)
-        raise Invalid(f"{error}. The options are prune, semantic, embedder, {names}.") from None
+        raise Invalid(
+            f"{error}. The options are prune, reread, language, semantic, embedder, {names}."
+        ) from None
     except LookupError:
         raise Invalid(f'No encoding is named "{options.encoding}". Try cp1252.') from None
     return options
@@ -173,6 +184,23 @@ def _options(remembered: Options | None, given: dict[str, Any]) -> Options:
 def _ledger_path(client: Connection, collection: str) -> Path:
     name = hashlib.sha256(f"{client.address}\n{collection}".encode()).hexdigest()
     return client.home / "sources" / f"{name[:24]}.db"
+
+
+def _choose_language(target: CollectionTarget, info: CollectionInfo | None, language: str) -> None:
+    if not info:
+        target.create(language)
+    elif info.language != language:
+        raise Invalid(
+            f'Collection "{info.name}" is in {info.language.title()}, and keeps that language. '
+            + _start_over(info.name, language)
+        )
+
+
+def _start_over(collection: str, language: str) -> str:
+    return (
+        f"For {language.title()}, ingest with --language {language} into a new collection, "
+        f"or after `sac collections delete {collection}`."
+    )
 
 
 def _embed(

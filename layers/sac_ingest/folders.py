@@ -3,7 +3,6 @@
 import os
 import stat
 from collections.abc import Iterator
-from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
@@ -26,7 +25,7 @@ def look(source: str, options: Options, *, had_files: bool) -> Iterator[Finding]
             findings += [Failed(source, f"It holds no file that can be read.{way_out}"), Unseen()]
         yield from findings
     elif os.path.lexists(root):
-        yield _file(root, options)
+        yield _file(root, options, named=True)
     elif not (had_files and formats.refusal(root.name) is None and _has_neighbours(root)):
         yield Failed(source, "It is not there. If it has gone for good, pass it with --forget.")
         yield Unseen()
@@ -48,10 +47,10 @@ def _walk(folder: Path, root: Path, options: Options, visited: set[Path]) -> Ite
         yield Unseen(folder.as_uri() + "/")
         return
     for path in paths:
-        names = (path.name, path.relative_to(root).as_posix())
-        if any(fnmatch(name, glob.rstrip("/")) for glob in options.exclude for name in names):
+        relative = path.relative_to(root).as_posix()
+        if options.excludes(relative):
             yield Skipped(path.as_uri(), "It is excluded.")
-        elif path.name.startswith((".", "~$")) or path.name == "__MACOSX":
+        elif formats.is_hidden(path.name):
             yield Skipped(path.as_uri(), "It is hidden.")
         elif os.path.isdir(path):  # noqa: PTH112
             real = path.resolve()
@@ -60,19 +59,19 @@ def _walk(folder: Path, root: Path, options: Options, visited: set[Path]) -> Ite
             else:
                 visited.add(real)
                 yield from _walk(path, root, options, visited)
-        elif reason := formats.refusal(path.name):
+        elif reason := formats.refusal(path.name, named=options.includes(relative)):
             yield Skipped(path.as_uri(), reason)
             if os.path.islink(path):  # noqa: PTH114 - perhaps to a disk that is not mounted
                 yield Unseen(path.as_uri() + "/")
         else:
-            yield _file(path, options)
+            yield _file(path, options, named=options.includes(relative))
 
 
 def _overlaps(one: Path, other: Path) -> bool:
     return one.is_relative_to(other) or other.is_relative_to(one)
 
 
-def _file(path: Path, options: Options) -> Found | Failed:
+def _file(path: Path, options: Options, *, named: bool) -> Found | Failed:
     url = path.as_uri()
     try:
         status = path.stat()
@@ -80,5 +79,5 @@ def _file(path: Path, options: Options) -> Found | Failed:
         return Failed(url, f"It cannot be opened: {error.strerror}.")
     if not stat.S_ISREG(status.st_mode):
         return Failed(url, "It is a pipe or a device. Save its content as a file.")
-    file = File(path=path, url=url, name=path.name, options=options)
+    file = File(path=path, url=url, name=path.name, options=options, named=named)
     return Found(url, f"{status.st_size} {status.st_mtime_ns}", file)

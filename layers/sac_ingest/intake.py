@@ -1,7 +1,9 @@
 """Takes files into a collection: reads them, sends batches, and keeps the ledger true."""
 
+import hashlib
+import os
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
@@ -9,12 +11,14 @@ from typing import Protocol
 
 from sac_ingest import formats, limits
 from sac_ingest.findings import Found
+from sac_ingest.folders import path_of
 from sac_ingest.ledger import Ledger
 from sac_ingest.naming import RowNamer
-from sac_ingest.reading import Failure, File, Note, Row
+from sac_ingest.reading import Failure, File, Note, Row, Textless
 from sac_ingest.summary import Reasons, Remark, Summary, shown
 from sac_sdk.documents import Document
 from sac_sdk.errors import SacError
+from sac_sdk.index.languages import language_of
 from sac_sdk.index.port import CollectionInfo, Written
 
 BATCH_DOCUMENTS = 4_000
@@ -25,6 +29,7 @@ BATCH_SECONDS = 5
 AT_ONCE = 2  # batches being indexed, so that the index never waits for the next
 # The first batch may have to make the collection, so it goes alone, and is small.
 FIRST_SHARE = 16
+SAMPLED, SAMPLED_OF_A_FILE, SAMPLED_CHARACTERS = 200, 20, 2_000  # to tell the language
 
 
 class Target(Protocol):
@@ -38,6 +43,8 @@ class Target(Protocol):
 
     def delete(self, ids: list[str]) -> int: ...
 
+    def mark_reread(self) -> None: ...
+
 
 @dataclass
 class _Reading:
@@ -45,6 +52,7 @@ class _Reading:
     stamp: str
     memo: str
     number: int
+    name: str  # what its ids are made from
     reasons: Reasons = field(default_factory=Reasons)
     clashes: dict[str, str] = field(default_factory=dict)  # a message, by kind of clash
 
@@ -68,10 +76,14 @@ class Intake:
         self._batch = _Batch()
         self._sent: deque[tuple[_Batch, Future[Written] | None]] = deque()
         self._started = False  # some documents have gone in
+        self.languages: Counter[str | None] = Counter()  # that the first documents seem to be in
+        # Ids that the index has in a removed version, which another origin must replace.
+        self.stale: set[str] = set()
 
     def take(self, found: Found, stamp: str) -> Iterator[None]:
         """Read one file. Yields after each batch, so that progress can be shown."""
-        reading = _Reading(found.origin, stamp, found.memo, self._ledger.begin(found.origin))
+        name = self._name(found)
+        reading = _Reading(found.origin, stamp, found.memo, self._ledger.begin(found.origin), name)
         for document in self._documents(found.file, reading) if found.file else ():
             self._batch.documents[document.id] = (document, reading)
             self._batch.characters += len(document.text)
@@ -94,7 +106,10 @@ class Intake:
         """Delete documents of this origin, but for those that another gives too."""
         for start in range(0, len(ids), limits.IDS):
             some = ids[start : start + limits.IDS]
-            alone = {each for each in some if len(self._ledger.holders(each)) == 1}
+            holders = {each: self._ledger.holders(each) for each in some}
+            alone = {each for each, held in holders.items() if len(held) == 1}
+            last = {x for x, held in holders.items() if max(held, key=held.__getitem__) == origin}
+            self.stale = (self.stale | last) - alone
             if alone:
                 self._summary.removed += self._target.delete(sorted(alone))
             self._ledger.release(origin, some)
@@ -102,9 +117,27 @@ class Intake:
             self._ledger.distrust([each for each in some if each not in alone])
             self._ledger.commit()
 
+    def _name(self, found: Found) -> str:
+        """A new file with the bytes of one that has gone is that file, renamed."""
+        if not (found.file and found.origin.startswith("file:")):
+            return found.origin
+        try:
+            with found.file.path.open("rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+        except OSError:
+            return self._ledger.name(found.origin, None)  # reading it will say why
+        twins = self._ledger.twins(found.origin, digest, found.memo)
+        if gone := [each for each in twins if not os.path.lexists(path_of(each))]:
+            # Of several copies that moved together, the one with the same last name.
+            last = found.origin.rpartition("/")[2]
+            self._ledger.rename(max(gone, key=lambda x: x.endswith(f"/{last}")), found.origin)
+        return self._ledger.name(found.origin, digest)
+
     def _documents(self, file: File, reading: _Reading) -> Iterator[Document]:
         origin, holders = reading.origin, self._ledger.holders
-        namer = RowNamer(origin, lambda each: holders(each).get(origin) == reading.number)
+        namer = RowNamer(
+            origin, lambda each: holders(each).get(origin) == reading.number, reading.name
+        )
         count = 0
         try:
             for item in formats.read(file):
@@ -114,7 +147,13 @@ class Intake:
                     self._summary.notes.append(Remark(shown(origin), item.message))
                 else:
                     count += 1
+                    self._sample(item if isinstance(item, Document) else item.document, count)
                     yield self._claim(item, reading, namer)
+        except Textless as error:
+            if not (file.named or reading.reasons):
+                self._summary.skipped.append(Remark(shown(origin), str(error)))
+                return
+            reading.reasons.add(str(error))
         except SacError as error:
             reading.reasons.add(str(error))
         except OSError as error:
@@ -122,8 +161,12 @@ class Intake:
         if not count and not reading.reasons:
             reading.reasons.add("It has no records.")
 
+    def _sample(self, document: Document, place: int) -> None:
+        if place <= SAMPLED_OF_A_FILE and self.languages.total() < SAMPLED:
+            self.languages[language_of(document.text[:SAMPLED_CHARACTERS])] += 1
+
     def _claim(self, item: Document | Row, reading: _Reading, namer: RowNamer) -> Document:
-        given = item.id if isinstance(item, Document) else item.document.id
+        given = namer.keep(item).id if isinstance(item, Document) else item.document.id
         rivals = [
             origin
             for origin, number in (self._ledger.holders(given) if given else {}).items()
@@ -170,7 +213,7 @@ class Intake:
         self._summary.count(written)
         for document_id, reason in written.failed.items():
             reading = batch.documents[document_id][1]
-            whole = document_id == reading.origin
+            whole = document_id == reading.name
             reading.reasons.add(reason if whole else f'Record "{document_id}": {reason}')
         for reading in batch.ended:
             if reading.reasons:

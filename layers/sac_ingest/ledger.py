@@ -13,13 +13,15 @@ from pathlib import Path
 
 import msgspec
 
-from sac_ingest import limits
+from sac_ingest import formats, limits
 from sac_ingest.reading import Options
 from sac_sdk.errors import SacError, check_format
 
-FORMAT = 1
+FORMAT = 2
 
-_SCHEMA = f"""
+_TWINS = 100  # looked at for each new file, so that many copies of one do not take quadratic time
+
+_SCHEMA = """
 BEGIN;
 CREATE TABLE sources (source TEXT PRIMARY KEY, options TEXT NOT NULL);
 -- `visit` is the last look through the source that found the origin.
@@ -31,7 +33,18 @@ CREATE TABLE documents (
 ) WITHOUT ROWID;
 CREATE INDEX documents_by_origin ON documents (origin);
 CREATE TABLE revision (revision TEXT);
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
+COMMIT;
+"""
+_TO_FORMAT_2 = """
+BEGIN;
+-- The version of the readers that decides which kinds of file the source takes in.
+ALTER TABLE sources ADD readers INTEGER DEFAULT 1;
+-- A file's ids are made from its `name`, which is its first origin and outlives a renaming.
+CREATE TABLE names (origin TEXT PRIMARY KEY, name TEXT UNIQUE, digest TEXT);
+CREATE INDEX names_by_digest ON names (digest);
+CREATE INDEX origins_by_memo ON origins (memo);
+PRAGMA user_version = 2;
 COMMIT;
 """
 
@@ -62,6 +75,8 @@ class Ledger:
         self._sql("PRAGMA journal_mode = WAL")
         if not version:
             database.executescript(_SCHEMA)
+        if version < 2:
+            database.executescript(_TO_FORMAT_2)
 
     def sources(self) -> dict[str, Options]:
         rows = self._sql("SELECT source, options FROM sources ORDER BY rowid")
@@ -69,16 +84,36 @@ class Ledger:
 
     def remember(self, source: str, options: Options) -> None:
         self._sql(
-            "INSERT INTO sources VALUES (:source, :options) "
+            "INSERT INTO sources VALUES (:source, :options, :readers) "
             "ON CONFLICT (source) DO UPDATE SET options = :options",
-            {"source": source, "options": msgspec.json.encode(options).decode()},
+            {
+                "source": source,
+                "options": msgspec.json.encode(options).decode(),
+                "readers": formats.VERSION,
+            },
         )
+
+    def readers(self, source: str) -> int:
+        row = self._sql("SELECT readers FROM sources WHERE source = ?", (source,)).fetchone()
+        return int(row[0] if row else formats.VERSION)
+
+    def reread(self, source: str) -> None:
+        """Have all of the source read again, by the present readers."""
+        self._sql("UPDATE sources SET readers = ? WHERE source = ?", (formats.VERSION, source))
+        self._sql(
+            "UPDATE origins SET memo = NULL "
+            "WHERE origin IN (SELECT origin FROM found WHERE source = ?)",
+            (source,),
+        )
+
+    def sources_of(self, origin: str) -> list[str]:
+        return [x for (x,) in self._sql("SELECT source FROM found WHERE origin = ?", (origin,))]
 
     def forget(self, source: str) -> None:
         self._sql("DELETE FROM sources WHERE source = ?", (source,))
 
     def clear(self) -> None:
-        for table in ("sources", "found", "origins", "documents"):
+        for table in ("sources", "found", "origins", "documents", "names"):
             self._sql(f"DELETE FROM {table}")
 
     @property
@@ -113,12 +148,45 @@ class Ledger:
     def lose(self, source: str, origin: str) -> None:
         if not self.is_shared(source, origin):
             self._sql("DELETE FROM origins WHERE origin = ?", (origin,))
+            self._sql("DELETE FROM names WHERE origin = ?", (origin,))
         self._sql("DELETE FROM found WHERE origin = ? AND source = ?", (origin, source))
 
     def recall(self, origin: str, stamp: str) -> str | None:
-        query = "SELECT memo FROM origins WHERE origin = ? AND stamp = ?"
-        row = self._sql(query, (origin, stamp)).fetchone()
-        return row[0] if row else None
+        """Its memo, if it was read with these options, by whichever version of the readers."""
+        row = self._sql("SELECT stamp, memo FROM origins WHERE origin = ?", (origin,)).fetchone()
+        same = row and row[0] and row[0].partition(",")[2] == stamp.partition(",")[2]
+        return row[1] if same else None
+
+    def twins(self, origin: str, digest: str, memo: str) -> list[str]:
+        """For an origin with no documents yet: the others that had the same content.
+
+        Format 1 kept no digests, but a renaming keeps the size and time that make a file's memo.
+        """
+        if self._sql("SELECT 1 FROM documents WHERE origin = ?", (origin,)).fetchone():
+            return []
+        query = (
+            "SELECT origin FROM names WHERE digest = ? UNION "
+            "SELECT origin FROM origins LEFT JOIN names USING (origin) "
+            "WHERE memo = ? AND digest IS NULL LIMIT ?"
+        )
+        return [each for (each,) in self._sql(query, (digest, memo, _TWINS)) if each != origin]
+
+    def rename(self, old: str, new: str) -> None:
+        """The new origin takes over the old one's documents, and its name."""
+        name = self.name(old, None)
+        for table in ("origins", "found", "names"):
+            self._sql(f"DELETE FROM {table} WHERE origin = ?", (old,))
+        self._sql("REPLACE INTO names VALUES (?, ?, NULL)", (new, name))
+        self._sql("UPDATE documents SET origin = ? WHERE origin = ?", (new, old))
+        self.forget(old)
+
+    def name(self, origin: str, digest: str | None) -> str:
+        """What the origin's ids are made from. It is the origin, unless a renamed file has that."""
+        if not (row := self._sql("SELECT name FROM names WHERE origin = ?", (origin,)).fetchone()):
+            taken = self._sql("SELECT 1 FROM names WHERE name = ?", (origin,)).fetchone()
+            row = (f"{origin}?{time.time_ns()}" if taken else origin,)
+        self._sql("REPLACE INTO names VALUES (?, ?, ?)", (origin, row[0], digest))
+        return str(row[0])
 
     def begin(self, origin: str) -> int:
         """Start a reading, and give its number."""

@@ -1,9 +1,11 @@
 """Every limit of ingest. docs/reference/limits.md is made from these lines."""
 
-FILE_BYTES = 256 * 2**20  # One file, unless it is CSV, TSV or JSONL, which have no limit (bytes)
+FILE_BYTES = 256 * 2**20  # One file, unless it is CSV, TSV, JSONL, mbox or ZIP (bytes)
 RECORD_BYTES = 128 * 2**20  # One line of a CSV, TSV or JSONL file (characters)
-EXPANSION_RATIO = 100  # Growth of a gzip, PDF, DOCX, XLSX or PPTX file when unpacked (times)
+EXPANSION_RATIO = 100  # Growth of a gzip, ZIP, PDF or Office file when unpacked (times)
 EXPANSION_FLOOR = 128 * 2**20  # Unpacked size that is allowed whatever the growth (bytes)
+MEMBERS = 20_000  # Files in one ZIP archive (files)
+MEMBER_DEPTH = 4  # Archives and attached files inside one another (levels)
 PDF_PAGES = 20_000  # One PDF (pages)
 NESTING = 200  # Depth of HTML elements, and of JSON objects and arrays (levels)
 TABLE_CELLS = 5_000_000  # One table in a page or a Word file, once merged cells are split (cells)

@@ -12,8 +12,9 @@ from sac_sdk.documents import Document
 class RowNamer:
     """For one reading of one file. `is_used` tells the ids that this reading has given out."""
 
-    def __init__(self, origin: str, is_used: Callable[[str], bool]) -> None:
-        self._origin, self._is_used = origin, is_used
+    def __init__(self, origin: str, is_used: Callable[[str], bool], first: str = "") -> None:
+        """`first` is the origin that the file had before it was renamed."""
+        self._origin, self._is_used, self._first = origin, is_used, first or origin
         self._repeats: Counter[str] = Counter()
 
     def name(self, row: Row, *, keep_id: bool) -> Document:
@@ -25,8 +26,14 @@ class RowNamer:
         document.url = document.url or row_url(self._origin, document.id)
         return document
 
+    def keep(self, document: Document) -> Document:
+        """A document whose id is its address keeps the one that it had first."""
+        if document.id.partition("#")[0] == self._origin:
+            document.id = self._first + document.id.removeprefix(self._origin)
+        return document
+
     def _derive(self, key: str) -> str:
-        stem = "row-" + hashlib.sha256(f"{self._origin}\n{key}".encode()).hexdigest()[:16]
+        stem = "row-" + hashlib.sha256(f"{self._first}\n{key}".encode()).hexdigest()[:16]
         if not self._is_used(stem):
             return stem
         self._repeats[stem] += 1

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 from typing import Literal, TextIO
@@ -30,10 +31,23 @@ class Options(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tr
     encoding: str | None = None
     header: bool | None = None  # whether a table's first row names its columns
     columns: dict[str, Role | Kind] = {}
+    ocr_language: str | None = None
+    include: list[str] = []
     exclude: list[str] = []
     follow: bool = False
     max_pages: int | None = None
     delay: float | None = None
+
+    def includes(self, path: str) -> bool:
+        return _matches(path, self.include)
+
+    def excludes(self, path: str) -> bool:
+        return _matches(path, self.exclude)
+
+
+def _matches(path: str, globs: list[str]) -> bool:
+    names = (path, path.rpartition("/")[2])
+    return any(fnmatch(name, glob.rstrip("/")) for glob in globs for name in names)
 
 
 class Row(Struct):
@@ -55,7 +69,18 @@ class Note(Struct):
     message: str
 
 
+class Textless(Invalid):
+    """A picture or an archive with no words. Unless it was named, it is skipped, not failed."""
+
+
 Item = Document | Row | Failure | Note
+
+
+class Unpacked(Struct):
+    """How much has come out of one file, at every depth."""
+
+    packed: int
+    size: int = 0
 
 
 class File(Struct, kw_only=True):
@@ -63,6 +88,9 @@ class File(Struct, kw_only=True):
     url: str  # where they came from
     name: str
     options: Options = field(default_factory=Options)
+    named: bool = False  # by the user, so it is read as text if its extension is unknown
+    depth: int = 0  # the archives and messages that it lies in
+    unpacked: Unpacked | None = None  # of the outermost of those
     title: str | None = None  # these two are what the feed that lists it says
     published: str | None = None
     guessed: str | None = None  # the encoding, once it has had to be guessed

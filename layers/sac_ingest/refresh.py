@@ -7,13 +7,19 @@ from typing import NamedTuple
 
 import msgspec
 
-from sac_ingest import folders, formats
+from sac_ingest import folders, formats, limits
 from sac_ingest.findings import Failed, Finding, Found, Skipped, Unseen
 from sac_ingest.intake import AT_ONCE, Intake, Target
 from sac_ingest.ledger import Ledger
-from sac_ingest.reading import Options
+from sac_ingest.reading import File, Options
 from sac_ingest.summary import Remark, Summary, shown
 from sac_sdk.index.port import CollectionInfo
+
+OUTDATED = (
+    "An earlier release read it, and its unchanged files and kinds of file stay as they were. "
+    "The present readers lose less and know more kinds: sac ingest --reread --collection {}"
+)
+NEW_KIND = "Files of this kind are read after `sac ingest --reread`."
 
 
 class Progress(NamedTuple):
@@ -49,37 +55,81 @@ class Refresh:
         self._visit = time.time_ns()
         self._met: set[str] = set()
 
-    def run(self, sources: dict[str, Options], *, prune: bool) -> None:
+    def run(self, sources: dict[str, Options], *, prune: bool, reread: bool = False) -> None:
+        anew = reread and self._target.info() is not None
+        if anew:
+            self._target.mark_reread()  # now too, in case this is cut short
         for source, options in sources.items():
             self._ledger.remember(source, options)
+            if reread:
+                self._ledger.reread(source)
+            elif self._ledger.readers(source) < formats.VERSION:
+                advice = OUTDATED.format(self._summary.collection)
+                self._summary.notes.append(Remark(shown(source), advice))
         self._ledger.revision = None
         self._ledger.commit()
         with self._pool:
             hidden = {source: self._look(source, options) for source, options in sources.items()}
             self._intake.drain()
-        # Last, so that a record which moved to another file is never out of the collection.
-        for source, prefixes in hidden.items():
-            self._clear_away(source, prefixes, prune)
+            # Last, so that a record which moved to another file is never out of the collection.
+            for source, prefixes in hidden.items():
+                self._clear_away(source, prefixes, prune)
+            self._restore()
+        if anew:
+            self._target.mark_reread()
         self._close()
+
+    def language(self) -> str | None:
+        """The one that most of the prose read seems to be in."""
+        found = self._intake.languages
+        best = max(filter(None, found), key=found.__getitem__, default=None)
+        return best if 2 * found[best] > found.total() - found[None] else None
 
     def forget(self, sources: list[str]) -> None:
         self._ledger.revision = None
         for source in sources:
             self._clear_away(source, (), prune=True)
             self._ledger.forget(source)
+        with self._pool:
+            self._restore()
         self._close()
 
-    def _look(self, source: str, options: Options) -> tuple[str, ...]:
+    def _restore(self) -> None:
+        """Where the index has a removed file's version of an id, put back another file's."""
+        ledger, started, stale = self._ledger, time.time_ns(), sorted(self._intake.stale)
+        origins = {origin for each in stale for origin in ledger.holders(each)}
+        self._met -= origins
+        sources = {source for origin in origins for source in ledger.sources_of(origin)}
+        for source, options in ledger.sources().items():
+            if source in sources:
+                self._look(source, options, only=origins)
+        self._intake.drain()
+        # The other file may be out of reach, and the removed text must not be served meanwhile.
+        left = [x for x in stale if max(ledger.holders(x).values(), default=0) < started]
+        for start in range(0, len(left), limits.IDS):
+            self._summary.removed += self._target.delete(left[start : start + limits.IDS])
+
+    def _look(self, source: str, options: Options, only: set[str] | None = None) -> tuple[str, ...]:
         """Take in what is new or changed. Gives the prefixes that were out of sight."""
         # What decides a file's documents, besides its content.
         ways = (options.date_order, options.decimal, options.encoding, options.columns)
-        stamp = msgspec.json.encode([formats.VERSION, options.follow, *ways]).decode()
+        # Options that came later count only when set, so that the stamps stored before still hold.
+        later = {"header": options.header, "ocr_language": options.ocr_language}
+        added = [[name, value] for name, value in later.items() if value is not None]
+        stamp = msgspec.json.encode([formats.VERSION, options.follow, *ways, *added]).decode()
+        keeps_kinds = self._ledger.readers(source) < formats.VERSION
         findings, total = self._findings(source, options, stamp)
         hidden, done = [], 0
         for finding in findings:
             match finding:
                 case Unseen(prefix):
                     hidden.append(prefix)
+                case _ if only is not None and finding.origin not in only:
+                    pass
+                case Found(origin, file=File() as file) if keeps_kinds and _is_new_kind(
+                    file, source
+                ):
+                    self._summary.skipped.append(Remark(shown(origin), NEW_KIND))
                 case Skipped(origin, reason):
                     self._summary.skipped.append(Remark(shown(origin), reason))
                 case Failed(origin, reason):
@@ -140,6 +190,11 @@ class Refresh:
             self._summary.documents = info.documents
             self._ledger.revision = _revision(info)
         self._ledger.commit()
+
+
+def _is_new_kind(file: File, source: str) -> bool:
+    asked_for = file.named or file.url == source
+    return not asked_for and formats.extension(file.name) not in formats.FIRST_EXTENSIONS
 
 
 def _revision(info: CollectionInfo) -> str:

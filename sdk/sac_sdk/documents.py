@@ -14,6 +14,8 @@ Record = dict[str, Any]
 
 # Separates the pages of a paged document. It is white space, so a quote may cross it.
 PAGE_BREAK = "\f"
+# The field that lists the pages, counted from 1, whose text came from OCR.
+OCR_PAGES = "ocr_pages"
 
 
 class Document(Struct, kw_only=True, omit_defaults=True):

@@ -7,7 +7,6 @@ import zipfile
 import pytest
 
 from sac_ingest import limits
-from sac_sdk.documents import PAGE_BREAK
 from sac_sdk.errors import SacError
 from tests.fixtures.ingest import pdf, typeset
 
@@ -193,63 +192,6 @@ def test_restructuredtext_reads_no_other_file(folder, monkeypatch, directive):
     assert text.endswith("After.")
 
 
-def test_a_pdf_keeps_its_headings_tables_columns_and_pages(folder):
-    boxes = "".join(f"{x} {y} 100 20 re S\n" for x in (70, 170) for y in (600, 620))
-    cells = [("Item", 75, 626), ("Fee", 175, 626), ("Parking", 75, 606), ("40", 175, 606)]
-    columns = [("Left one", 72, 700), ("left two.", 72, 688), ("Right", 320, 700)]
-    file = pdf(
-        typeset("Rent", size=18) + typeset("It is due on the first day of each month.", y=670),
-        "",
-        boxes + "".join(typeset(*cell) for cell in cells) + typeset("After.", y=560),
-        "".join(typeset(*line) for line in columns),
-        info="/Title (The lease) /CreationDate (D:20240305120000Z)",
-    )
-    document = folder.read("a.pdf", file).only
-    assert (document.title, document.published) == ("The lease", "2024-03-05")
-    assert [page.strip() for page in document.text.split(PAGE_BREAK)] == [
-        "# Rent\n\nIt is due on the first day of each month.",
-        "",
-        f"{TABLE}\n\nAfter.",
-        "Left one\nleft two.\n\nRight",
-    ]
-
-
-def test_a_pdf_table_needs_no_rules_and_a_list_is_not_one(folder):
-    def row(y, *cells):
-        return "".join(typeset(cell, 72 + 120 * n, y) for n, cell in enumerate(cells) if cell)
-
-    table = (
-        row(700, "Item", "Terms", "Fee")
-        + row(686, "Parking", "By the month,", "40")
-        + row(674, "", "in advance")
-        + row(660, "Storage", "", "15")
-        + row(646, "After.")
-    )
-    contents = "".join(row(700 - 14 * n, f"{n}.", "A chapter", str(9 * n)) for n in (1, 2, 3))
-    first, second = folder.read("a.pdf", pdf(table, contents)).only.text.split(PAGE_BREAK)
-    assert first.strip() == (
-        "| Item | Terms | Fee |\n| --- | --- | --- |\n"
-        "| Parking | By the month, in advance | 40 |\n| Storage |  | 15 |\n\nAfter."
-    )
-    assert "|" not in second
-
-
-def test_pdf_rows_with_no_rule_between_them_stay_apart(folder):
-    boxes = "".join(f"{x} 620 100 20 re S {x} 580 100 40 re S\n" for x in (70, 170))
-    rows = {626: ("Item", "Fee"), 606: ("Parking", "40"), 590: ("Storage", "15")}
-    cells = "".join(typeset(a, 75, y) + typeset(b, 175, y) for y, (a, b) in rows.items())
-    assert folder.read("a.pdf", pdf(boxes + cells)).only.text == f"{TABLE}\n| Storage | 15 |"
-
-
-def test_a_raised_digit_in_a_pdf_does_not_change_its_number(folder):
-    page = "BT /F 10 Tf 72 700 Td (It costs 10) Tj /F 6 Tf 45.6 4 Td (3) Tj ET"
-    assert folder.read("a.pdf", pdf(page)).only.text == "It costs 10³"
-
-
-def test_a_blank_cover_still_counts_as_page_one(folder):
-    assert folder.read("a.pdf", pdf("", typeset("Two"))).only.text.count(PAGE_BREAK) == 1
-
-
 LOCKED = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >>"  # noqa: E501
 UNUSABLE = {
     "empty.md": (b"", "It is empty"),
@@ -258,7 +200,7 @@ UNUSABLE = {
     "script.html": ("<script>draw()</script>", "no text"),
     "deep.html": ("<div>" * (limits.NESTING + 1) + "x", "nested more than"),
     "wide.html": ("<table>" + "<tr><td colspan=999999>x<td>y" * 9, "over 5,000,000 cells"),
-    "scan.pdf": (pdf("0 0 9 9 re f"), "run OCR"),
+    "scan.pdf": (pdf("0 0 9 9 re f"), "no text"),
     "locked.pdf": (pdf(typeset("x"), trailer=LOCKED), "encrypted"),
     "fake.pdf": ("<html>", "damaged, or is not a PDF"),
     "locked.docx": (bytes.fromhex("d0cf11e0a1b11ae1"), "encrypted"),

@@ -265,7 +265,7 @@ def test_embedding_what_is_there_shows_progress(ingester, folder, monkeypatch):
 def test_a_bad_file_is_named_the_rest_go_in_and_the_status_is_1(sac, folder):
     folder.write("good.md", "# Good")
     folder.write("bad\x1b[2J.pdf", "not a PDF")
-    for name in ("photo.png", ".git/config", "drafts/x.md"):
+    for name in ("server.key", ".git/config", "drafts/x.md"):
         folder.write(name, "x")
     os.mkfifo(folder.path / "pipe.txt")
     (folder.path / "loop").symlink_to(folder.path)
@@ -276,7 +276,7 @@ def test_a_bad_file_is_named_the_rest_go_in_and_the_status_is_1(sac, folder):
         'Collection "default" has 1 document.\n'
     )
     assert r"bad\x1b[2J.pdf: It is damaged, or is not a PDF" in said.err
-    assert "photo.png: There is no reader for .png files." in said.err
+    assert "server.key: There is no reader for .key files." in said.err
     again = sac("ingest", "--json")
     assert (again.status, len(again.json["failed"])) == (1, 2)
     failed = sac("files", "--failed", "--json").json["files"]
@@ -353,9 +353,10 @@ def test_records_from_python_are_read_as_json_is(ingester):
         ingester.ingest(["a.md"])
 
 
-def test_the_first_format_of_the_ledger_opens(tmp_path):
+@pytest.mark.parametrize("sample", ["sources-1.sql", "sources-2.sql"])
+def test_every_format_of_the_ledger_opens(tmp_path, sample):
     with closing(sqlite3.connect(tmp_path / "a.db")) as database:
-        database.executescript((Path(__file__).parents[1] / "formats/sources-1.sql").read_text())
+        database.executescript((Path(__file__).parents[1] / "formats" / sample).read_text())
     with ledger.opened(tmp_path / "a.db") as opened:
         assert opened.sources()["file:///docs"].date_order == "dmy"
         assert opened.files() == [("file:///docs/a.csv", True, 1, None)]

@@ -31,6 +31,8 @@ def show(run: Run, *, as_json: bool, out: Path | None) -> None:
         if out and run_report.write_rows(replace(run, rows=diff.flat(), status="completed"), out):
             terminal.note(f"Wrote {run_report.counted(len(diff.flat()), 'change')} to {out}")
     _show_drift(run)
+    if "reread" in run.findings:
+        terminal.note(run.findings["reread"], "yellow")
 
 
 def show_saved(saved: Saved) -> None:

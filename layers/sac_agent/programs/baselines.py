@@ -45,6 +45,7 @@ class Baseline(Struct, kw_only=True):
     sources: dict[str, Source]
     rejected: int = 0  # rows that `emit` refused
     rejected_sources: dict[str, int] | None = None  # the first release kept only their number
+    ids: dict[str, str] = {}  # by source, where its address does not show it
 
     def has_rejections(self, rejected: Counter[str]) -> bool:
         """Whether these, counted by source, were all rejected in this run too."""

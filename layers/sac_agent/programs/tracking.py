@@ -11,6 +11,7 @@ from sac_agent.engine import Engine
 from sac_agent.programs import baselines, limits
 from sac_agent.programs.baselines import Baseline
 from sac_agent.programs.changes import Diff, compare
+from sac_agent.programs.renames_and_rereads import following_renames, reread_note, unusual_ids
 from sac_agent.run import Run
 from sac_agent.shortfalls.record import undone
 from sac_agent.stores.port import Store, decode
@@ -97,7 +98,11 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
     unchanged: list[str] = []
     try:
         old = None if tracking.fresh else baselines.load(store, tracking.baseline)
+        old = old and following_renames(old, ledger.backed)
         if run.reached_end and run.status != "cancelled":
+            reread = engine.sandbox.query(run.request.view, "info", {})["reread"]
+            if note := old and reread_note(old, reread):
+                run.findings["reread"] = note
             drifted, unchanged = _inspect(engine, run, tracking, old)
     except SacError as error:
         if run.status == "completed":
@@ -151,6 +156,7 @@ def _inspect(
             sources=sources,
             rejected=rejected.total(),
             rejected_sources=dict(rejected),
+            ids=unusual_ids(ledger.backed),
         )
         engine.store.put(_key(run, "baseline"), msgspec.json.encode(new))
     return {}, []

@@ -2,18 +2,24 @@
 
 import gzip
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
 from sac_ingest import limits
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.formats import ocr
+from sac_ingest.reading import File, Item, Note, Unpacked, parsing
 from sac_sdk.errors import Invalid, TooLarge
 
-# Raise it when a reader starts to give other text, so that unchanged files are read again.
-VERSION = 1
+# Raise it when a reader starts to give other text, so that users are told of --reread.
+VERSION = 2
+# All that version 1 read. A source that it took in keeps to these until it is read anew.
+FIRST_EXTENSIONS = {
+    *(".md", ".markdown", ".mdx", ".txt", ".text", ".rst", ".html", ".htm", ".xhtml", ".pdf"),
+    *(".docx", ".pptx", ".csv", ".tsv", ".xlsx", ".xlsm", ".json", ".jsonl", ".ndjson"),
+}
 
 _EXTENSIONS = {
     "formats.text": ".txt .text",
@@ -30,12 +36,15 @@ _EXTENSIONS = {
     "formats.pdf": ".pdf",
     "formats.office.prose": ".docx .docm .doc .rtf .odt .odp .epub",
     "formats.office.slides": ".pptx .pptm .ppsx .ppt .pps",
+    "formats.mail": ".eml .mbox .msg",
+    "formats.archives": ".zip",
+    "formats.pictures": ".png .jpg .jpeg .tif .tiff .webp .bmp",
     "records.delimited": ".csv .tsv",
     "records.workbook": ".xlsx .xlsm .xls .ods",
     "records.objects": ".json .jsonl .ndjson",
 }
 READERS = {suffix: module for module, listed in _EXTENSIONS.items() for suffix in listed.split()}
-STREAMED = {".csv", ".tsv", ".jsonl", ".ndjson"}
+STREAMED = {".csv", ".tsv", ".jsonl", ".ndjson", ".mbox", ".zip"}
 SAVE_AS = {".pages": "DOCX", ".numbers": "XLSX", ".xlsb": "XLSX"}
 
 
@@ -43,26 +52,34 @@ def extension(name: str) -> str:
     return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
-def refusal(name: str) -> str | None:
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "~$")) or name == "__MACOSX"
+
+
+def refusal(name: str, *, named: bool = False) -> str | None:
     """Why a file of this name cannot be read, if it cannot."""
     suffix = extension(name)
+    if READERS.get(suffix) == "formats.pictures" and not ocr.is_installed():
+        return f"It is a picture. {ocr.INSTALL}"
     if suffix in READERS:
         return None
     if suffix in SAVE_AS:
         return f"There is no reader for {suffix} files. Save it as {SAVE_AS[suffix]}."
+    if named:
+        return None
     if not suffix:
-        return "It has no extension to tell its format. If it is text, add .txt."
-    return f"There is no reader for {suffix} files."
+        return "It has no extension to tell its format. If it is text, name it or pass --include."
+    return f"There is no reader for {suffix} files. If they are text, pass --include '*{suffix}'."
 
 
 def read(file: File) -> Iterator[Item]:
     """The documents in a file, with what went wrong on the way; `SacError` if it is no use."""
-    if reason := refusal(file.name):
+    if reason := refusal(file.name, named=file.named):
         raise Invalid(reason)
     if file.name.lower().endswith(".gz"):
         with tempfile.TemporaryDirectory() as folder:
             unpacked = Path(folder, "unpacked")
-            gunzip(file.path, unpacked)
+            gunzip(file.path, unpacked, file.unpacked)
             yield from read(replace(file, path=unpacked, name=file.name[:-3]))
         return
     suffix, size = extension(file.name), file.path.stat().st_size
@@ -73,7 +90,7 @@ def read(file: File) -> Iterator[Item]:
             f"It is larger than {limits.FILE_BYTES:,} bytes. Split it, or save records as "
             "JSONL or CSV, which may have any size."
         )
-    yield from import_module(f"sac_ingest.{READERS[suffix]}").read(file)
+    yield from import_module(f"sac_ingest.{READERS.get(suffix, 'formats.text')}").read(file)
     if file.guessed:
         yield Note(
             f"It is not UTF-8, and was read as {file.guessed}. If its letters are wrong, "
@@ -81,16 +98,20 @@ def read(file: File) -> Iterator[Item]:
         )
 
 
-def gunzip(packed: Path, unpacked: Path) -> None:
-    size = packed.stat().st_size
-    with gzip.open(packed) as source, unpacked.open("wb") as target:
-        while True:
-            with parsing("a gzip file"):
-                chunk = source.read(2**20)
-            if not chunk:
-                return
-            check_expansion(size, target.tell() + len(chunk))
-            target.write(chunk)
+def gunzip(packed: Path, target: Path, so_far: Unpacked | None = None) -> None:
+    def chunks() -> Iterator[bytes]:
+        with parsing("a gzip file"), gzip.open(packed) as source:
+            yield from iter(lambda: source.read(2**20), b"")
+
+    unpack(chunks(), target, so_far or Unpacked(packed.stat().st_size))
+
+
+def unpack(chunks: Iterable[bytes], target: Path, so_far: Unpacked) -> None:
+    with target.open("wb") as written:
+        for chunk in chunks:
+            so_far.size += len(chunk)
+            check_expansion(so_far.packed, so_far.size)
+            written.write(chunk)
 
 
 def check_expansion(packed: int, unpacked: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sac_sdk.documents import Record
+from sac_sdk.documents import OCR_PAGES, Record
 from sac_sdk.evidence.folding import Span, flatten
 from sac_sdk.evidence.nearest import nearest, straying_part
 from sac_sdk.evidence.quotes import Occurrences, Source, closest, occurrences
@@ -53,6 +53,10 @@ class Checker:
         source, columns = source_of(document), dict(claim.columns)
         found = [self._occurrences(quote.text, document) for quote in claim.quotes]
         places = self._places(claim, found, document["id"]) if found else []
+        if isinstance(scanned := document.get(OCR_PAGES), list):
+            for where, place in zip(found, places, strict=True):
+                pages = {place.page or 1, where.source.page(place.end - 1) or 1}
+                place.ocr = not place.in_title and any(page in scanned for page in pages)
         quotes, passages = [], []
         for quote, where, place in zip(claim.quotes, found, places, strict=True):
             words = where.source.text[place.start : place.end]

@@ -9,7 +9,7 @@ import msgspec
 from sac import SacError
 from sac_ingest import limits
 from sac_ingest.hosted import statuses
-from tests.fixtures.ingest import Read, pdf, typeset
+from tests.fixtures.ingest import Read, pdf, typeset, zipped
 from tests.limits.trial import cuts, refuses
 
 COLLECTION = "/v1/collections/default"
@@ -44,6 +44,19 @@ def growth(world, n):
     noise = random.Random(1).randbytes(50_000).hex()
     record = f'{{"text": "{noise}"}}'.encode()
     read(world, "a.json.gz", gzip.compress(record.ljust(n * 64_000)))
+
+
+@refuses("sac_ingest.MEMBERS", quick=20)
+def members(world, n):
+    read(world, "a.zip", zipped({f"{each}.txt": "Otter." for each in range(n)}))
+
+
+@refuses("sac_ingest.MEMBER_DEPTH", far=100)
+def archives(world, n):
+    packed = zipped({"a.txt": "Otter."})
+    for _ in range(n - 1):
+        packed = zipped({"a.zip": packed})
+    read(world, "a.zip", packed)
 
 
 @refuses("sac_ingest.PDF_PAGES", quick=3)

@@ -32,8 +32,11 @@ def _columns(context: click.Context, option: click.Parameter, pairs: Sequence[st
 @click.argument("sources", nargs=-1, metavar="[PATH_OR_URL]...")
 @click.option("--prune", is_flag=True, help="Remove the documents whose source has gone.")
 @click.option("--forget", is_flag=True, help="Remove these sources, and their documents.")
+@click.option("--reread", is_flag=True, help="Read every file again, with the present readers.")
+@click.option("--language", metavar="NAME", help="Of a new collection, such as german.")
 @click.option("--semantic", is_flag=True, help="Embed the documents, for search by meaning.")
 @click.option("--embedder", metavar="MODEL", help="Embed with this hub model or folder.")
+@click.option("--include", multiple=True, metavar="GLOB", help="Read unknown kinds as text.")
 @click.option("--exclude", multiple=True, metavar="GLOB", help="Leave out what matches.")
 @click.option(
     "--column",
@@ -47,6 +50,7 @@ def _columns(context: click.Context, option: click.Parameter, pairs: Sequence[st
 @click.option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1,234.")
 @click.option("--encoding", metavar="NAME", help="Of text files that are not UTF-8.")
 @click.option("--header/--no-header", default=None, help="Whether a table's first row is names.")
+@click.option("--ocr-language", metavar="CODE", help="Of scans, such as deu or deu+eng.")
 @click.option("--follow/--no-follow", default=None, help="Crawl within the site.")
 @click.option("--max-pages", type=click.IntRange(min=1), metavar="N", help="Fetch at most N.")
 @click.option("--delay", type=click.FloatRange(0, 3600), metavar="SECONDS", help="Between pages.")

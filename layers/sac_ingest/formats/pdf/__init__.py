@@ -1,31 +1,41 @@
 """PDF. Headings are told by the size of their type, and tables by their rules or columns."""
 
-import logging
 import re
 import threading
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, suppress
-from functools import cache, partial
-from typing import Any
+from contextlib import closing, suppress
 
 from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from sac_ingest import dates, limits
-from sac_ingest.formats import check_expansion, pdf_pages
-from sac_ingest.formats.pdf_pages import Line
+from sac_ingest.formats import check_expansion, ocr
+from sac_ingest.formats.pdf.hyphens import mended
+from sac_ingest.formats.pdf.lines import Line
+from sac_ingest.formats.pdf.page import Loss, Page, read_page
 from sac_ingest.reading import File, Item, Note, parsing
-from sac_sdk.documents import PAGE_BREAK
+from sac_sdk.documents import OCR_PAGES, PAGE_BREAK, Value
 from sac_sdk.errors import Invalid, TooLarge
 
-# It warns of every oddity in every font, none of which the user can mend.
-logging.getLogger("pdfminer").setLevel(logging.CRITICAL)
-
 _LARGER = 1.12
-_FILE_NAME = re.compile(r"(?i)untitled|microsoft \w+ - .*|\S+\.[a-z]{3,4}")
+# What programs and templates put for a title: a stock word, a file's name or a path.
+_PLACEHOLDER = re.compile(
+    r"""(?ix) [\W\d_]* (
+        (untitled|unnamed|new|blank|no)? [ _-]?
+        (document|doc|title|presentation|slide|sheet|book|page|layout|file|pdf|image|scan)?
+        | anonymous | unspecified | unknown | none | null | n/a | default | print | template
+        | (powerpoint|word|pdf|scanned) [ -] (pr[eéä]sentation|document|image) | about:blank
+        | (insert|enter|type|your|document) \ .*title(\ here)? | title\ (goes\ )?here
+        | unbenannt | ohne\ titel | dokument | folie | sans\ (titre|nom) | diapositiv[ae]
+        | sin\ título | senza\ titolo | sem\ título | documento | naamloos
+    ) [\W\d_]*
+    | microsoft\ \w+\ -\ .* | \S+\.[a-z]{3,4} | ([a-z]:\\|/|file:).*
+    | .+\.(docx?|xlsx?|pptx?|pdf|indd|qx[dp]|od[tsp]|rtf|txt|dvi|tex)"""
+)
 _STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _PICTURE = re.compile(rb"/Subtype\s*/Image")
+_PAGES_NAMED = 30
 # PDFium may not be called from two threads, even for different documents.
 _pdfium = threading.Lock()
 
@@ -33,19 +43,26 @@ _pdfium = threading.Lock()
 def read(file: File) -> Iterator[Item]:
     _check_streams(file.path.read_bytes())
     with _pdfium, parsing("a PDF"), closing(_open(file)) as pdf:
-        pages, scanned = _pages(pdf, file)
+        if len(pdf) > limits.PDF_PAGES:
+            raise TooLarge(f"It has more than {limits.PDF_PAGES:,} pages. Split it.")
+        pdf.init_forms()
+        pages = [read_page(pdf, at, file) for at in range(len(pdf))]
         title, created = map(pdf.get_metadata_value, ("Title", "CreationDate"))
-    if not any(pages):
-        raise Invalid("It has no text. If it is a scan, run OCR on it first, as with ocrmypdf.")
-    if scanned:
-        yield Note(f"These pages are pictures, with no text to read: {', '.join(scanned)}.")
-    levels = _heading_levels(pages)
-    text = f"\n{PAGE_BREAK}\n".join(_page_text(lines, levels) for lines in pages)
-    if not title.strip() or _FILE_NAME.fullmatch(title):
+        notes = [*_losses(pages), *_parts_left_out(pdf)]
+    if not any(page.lines for page in pages):
+        raise Invalid(" ".join(["It has no text.", *notes]))
+    yield from map(Note, notes)
+    fields: dict[str, Value] = {}
+    if scanned := [number for number, page in enumerate(pages, 1) if page.by_ocr]:
+        fields[OCR_PAGES] = [*scanned]
+        yield Note(ocr.USED)
+    levels = _heading_levels([page.lines for page in pages])
+    text = mended(f"\n{PAGE_BREAK}\n".join(_page_text(page.lines, levels) for page in pages))
+    if _PLACEHOLDER.fullmatch(title.strip()[:300]):
         heading = re.search(r"(?m)^#+ (.+)", text.partition(PAGE_BREAK)[0])
         title = heading[1] if heading else None
     day = re.match(r"(?:D:)?(\d{4})(\d\d)(\d\d)", created)
-    yield file.document(text, title, dates.day(day and "-".join(day.groups())))
+    yield file.document(text, title, dates.day(day and "-".join(day.groups())), fields)
 
 
 def _check_streams(data: bytes) -> None:
@@ -71,25 +88,18 @@ def _open(file: File) -> PdfDocument:
         raise
 
 
-def _pages(pdf: PdfDocument, file: File) -> tuple[list[list[Line]], list[str]]:
-    """Each page's lines, and the numbers of the pages that are only a picture."""
-    if len(pdf) > limits.PDF_PAGES:
-        raise TooLarge(f"It has more than {limits.PDF_PAGES:,} pages. Split it.")
-    pages, scanned = [], []
-    with ExitStack() as stack:
+def _losses(pages: list[Page]) -> Iterator[str]:
+    for loss in Loss:
+        if numbers := [str(n) for n, page in enumerate(pages, 1) if page.loss is loss]:
+            rest = len(numbers) - _PAGES_NAMED
+            yield loss.format(", ".join(numbers[:_PAGES_NAMED]) + f" and {rest} more" * (rest > 0))
 
-        @cache
-        def plumbed_pages() -> Any:
-            import pdfplumber
 
-            return stack.enter_context(pdfplumber.open(file.path)).pages
-
-        for at in range(len(pdf)):
-            with closing(pdf[at]) as page:
-                pages.append(list(pdf_pages.lines(page, partial(lambda n: plumbed_pages()[n], at))))
-                if not pages[-1] and pdf_pages.has_picture(page):
-                    scanned.append(str(at + 1))
-    return pages, scanned
+def _parts_left_out(pdf: PdfDocument) -> Iterator[str]:
+    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        yield "It is an XFA form, whose content is not read. Print it to PDF from Acrobat."
+    if names := [pdf.get_attachment(at).get_name() for at in range(pdf.count_attachments())]:
+        yield f"The files attached to it are not read: {', '.join(names)}."
 
 
 def _heading_levels(pages: list[list[Line]]) -> dict[tuple[float, bool], int]:

@@ -1,13 +1,42 @@
-"""Records that are handed over as values, with no file behind them."""
+"""Documents from what is in memory: records as values, or a file as bytes."""
 
+import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from sac_ingest import formats
 from sac_ingest.naming import RowNamer
 from sac_ingest.reading import Failure, File, Note, Options, Row
 from sac_ingest.records.objects import from_values
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid
+
+
+class Contents(NamedTuple):
+    documents: list[Document]
+    notes: list[str]  # choices made for the user, and what was left out on purpose
+    failures: list[str]  # parts that are missing from the documents, and should not be
+
+
+def read_bytes(content: bytes, name: str, url: str, options: Options | None = None) -> Contents:
+    """`name` chooses the reader, and `url` makes the ids. `SacError` if the file is no use."""
+    contents, ids = Contents([], [], []), set[str]()
+    namer = RowNamer(url, ids.__contains__)
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "file")).write_bytes(content)
+        file = File(path=path, url=url, name=name, options=options or Options(), named=True)
+        for item in formats.read(file):
+            if isinstance(item, Failure):
+                contents.failures.append(item.reason)
+            elif isinstance(item, Note):
+                contents.notes.append(item.message)
+            else:
+                document = namer.name(item, keep_id=False) if isinstance(item, Row) else item
+                ids.add(document.id)
+                contents.documents.append(document)
+    if not contents.documents:
+        raise Invalid(next(iter(contents.failures), "It has no records."))
+    return contents
 
 
 def documents_from(

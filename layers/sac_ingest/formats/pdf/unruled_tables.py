@@ -6,6 +6,7 @@ Prose, lists and contents have gaps too, so a table must start with what looks l
 import re
 from typing import NamedTuple
 
+from sac_ingest.formats.pdf.hyphens import marked
 from sac_ingest.formats.pipes import pipe_table
 
 _ROW_GAP = 2.0  # the most space between rows, in lines
@@ -47,7 +48,7 @@ def table_at(strips: list[Strip], start: int) -> tuple[str, int] | None:
         if places[0] == 0 and (len(places) > 1 or any(rows[-1][1:])):
             rows.append([""] * len(columns))
         for place, cell in zip(places, strip.cells, strict=True):
-            rows[-1][place] += f" {cell.text}"
+            rows[-1][place] = f"{marked(rows[-1][place])} {cell.text}"
             left, right = columns[place]
             columns[place] = min(left, cell.left), max(right, cell.right)
         bottom = max(bottom, strip.bottom)
