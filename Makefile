@@ -7,10 +7,10 @@ RUN = "$(UV)" run --locked
 # The tests and the local stack start many processes, each of which would compile its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo ocr test lint bench local check-build deploy key remove
+.PHONY: help demo ocr test test-opensearch-2 lint bench local check-build deploy key remove
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## /make \1: /p' Makefile
+	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1: /p' Makefile
 
 demo: ## answer a wide question over the AWS API documentation
 	@$(RUN) --no-dev sac demo
@@ -20,6 +20,9 @@ ocr: ## install what reads scans and photographs
 
 test: ## run the tests; ARGS go to pytest
 	$(RUN) --all-extras pytest -n $(or $(JOBS),2) $(ARGS)
+
+test-opensearch-2: ## run the index tests on OpenSearch 2.19
+	SAC_TEST_OPENSEARCH=2.19.1 SAC_TEST_INDEX_URL= $(RUN) --all-extras pytest -n $(or $(JOBS),2) tests/sdk/index $(ARGS)
 
 lint: ## check style, types and the direction of imports
 	$(RUN) --all-extras ruff check

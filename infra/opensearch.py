@@ -1,6 +1,8 @@
 """A real OpenSearch on loopback, installed from conda-forge on first use.
 
 python -m infra.opensearch [--port N] [--folder DIR]
+
+SAC_TEST_OPENSEARCH chooses another of the versions that conda-forge has.
 """
 
 import argparse
@@ -21,7 +23,7 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from typing import Self
 
-VERSION = "3.5.0"
+VERSION = os.environ.get("SAC_TEST_OPENSEARCH") or "3.5.0"
 START_SECONDS = 240
 # OpenSearch refuses to run as root, and `nobody` cannot enter root's home.
 ROOT = os.geteuid() == 0

@@ -215,3 +215,30 @@ def test_too_many_long_documents_with_a_word_are_refused(proxied, monkeypatch):
     monkeypatch.setattr(opensearch_reader, "MAX_LONG_MATCHES", 0)
     with pytest.raises(TooLarge, match="long documents"):
         proxied.open(View("c")).count(Query(filters=Filters(phrase="aend")))
+
+
+@pytest.mark.parametrize("refused", ["auto_expand_replicas", "refresh_interval"])
+def test_a_setting_that_the_domain_refuses_is_left_to_the_domain(proxy, index_prefix, refused):
+    error = b'{"error": {"type": "illegal_argument_exception"}}'
+    proxy.hook = lambda r: (400, error) if refused.encode() in r.body else r.forward()
+    index = OpenSearchIndex(proxy.url, prefix=index_prefix, timeout=60)
+    assert index.put("c", [Document(id="a", text="word")]) == Written(added=1)
+
+
+def test_a_server_with_no_term_frequencies_is_refused_and_left_as_it_was(proxy, index_prefix):
+    def as_before_2_10(request):
+        request.body = request.body.replace(b"termFreq", b"unknownCall")
+        status, reply = request.forward()
+        return status, reply.replace(b"unknownCall", b"termFreq")
+
+    proxy.hook = as_before_2_10
+    index = OpenSearchIndex(proxy.url, prefix=index_prefix, timeout=60)
+    with pytest.raises(Invalid, match=r"needs OpenSearch 2\.10 or later"):
+        index.put("c", [Document(id="a", text="word")])
+    assert index.names() == []
+
+
+@pytest.mark.parametrize("host", ["c1.us-east-1.aoss.amazonaws.com", "c1.aoss.us-east-1.on.aws"])
+def test_serverless_is_refused_by_name_before_any_request(host):
+    with pytest.raises(Invalid, match="OpenSearch Serverless is not supported"):
+        OpenSearchIndex(f"https://{host}")

@@ -28,6 +28,7 @@ from sac_sdk.errors import (
     TooLarge,
     Unavailable,
 )
+from sac_sdk.index.opensearch.versions import SERVERLESS, TooOld, is_serverless
 
 Json = dict[str, Any]
 PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try
@@ -81,6 +82,8 @@ class Cluster:
                 "SAC_INDEX_URL must be like https://host:9200. If a password in it has any of "
                 "/ ? # [ ], put it in SAC_INDEX_PASSWORD instead."
             )
+        if is_serverless(host):
+            raise Invalid(SERVERLESS)
         if ca and not Path(ca).expanduser().is_file():
             raise Invalid(f"SAC_INDEX_CA names {ca}, which is not a file.")
         self.address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
@@ -153,6 +156,8 @@ class Cluster:
             return Conflict(f"Another writer got there first ({kind}). Try again.")
         if "disk" in str(error) and kind == "cluster_block_exception":
             return Unavailable("OpenSearch takes no more writes, as its disk is nearly full.")
+        if "compile error" in str(error) and "termFreq" in str(error):
+            return TooOld()
         if status in (401, 403):
             return Forbidden(
                 f"OpenSearch at {self.address} refused the request ({status}). Check the user and "

@@ -29,13 +29,16 @@ _STORED = {"type": "keyword", "index": False, "doc_values": False, "store": True
 _SUMMED = {"type": "long", "index": False}
 SLOT_TYPES = {"keyword": "keyword", "number": "double", "date": "date", "boolean": "keyword"}
 
+# A domain may refuse these: with a standby zone it wants three copies, and on OR1 a slower refresh.
+PREFERRED_SETTINGS = {
+    # Every write ends with a refresh of its own. More of them only make segments to merge.
+    "refresh_interval": "5s",
+    "auto_expand_replicas": "0-1",
+}
 DEFINITION: Json = {
     "settings": {
         # One shard, so that ranking has one set of statistics, and tails show before their head.
         "number_of_shards": 1,
-        # Every write ends with a refresh of its own. More of them only make segments to merge.
-        "refresh_interval": "5s",
-        "auto_expand_replicas": "0-1",
         "mapping.total_fields.limit": 5_000,
     },
     "mappings": {

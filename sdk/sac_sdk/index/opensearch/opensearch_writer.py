@@ -12,11 +12,12 @@ import msgspec
 from msgspec import Struct
 from tenacity import retry_if_result
 
-from sac_sdk.errors import Conflict, NotFound
+from sac_sdk.errors import Conflict, Invalid, NotFound
 from sac_sdk.index.entries import Draft, Indexing, Part, entry_of, now
-from sac_sdk.index.opensearch import dsl, layout
+from sac_sdk.index.opensearch import dsl, layout, ranking
 from sac_sdk.index.opensearch.cluster import PAUSES, Json, ndjson, path_of, retrying
 from sac_sdk.index.opensearch.handle import Handle
+from sac_sdk.index.opensearch.versions import TooOld
 from sac_sdk.index.view import no_collection
 
 BULK_BYTES = 6_000_000  # the smallest domains on AWS take 10 MB
@@ -60,10 +61,23 @@ class OpenSearchWriter:
         """The collection's settings, and what guards a change to them. Makes it if need be."""
         with suppress(NotFound):
             return self.settings()
-        definition = {**layout.DEFINITION, "aliases": {self._handle.alias: {}}}
         with suppress(Conflict):
-            self._handle.cluster.request("PUT", path_of(self._handle.index), definition)
+            self._create()
         return self.settings()
+
+    def _create(self) -> None:
+        handle = self._handle
+        definition = {**layout.DEFINITION, "aliases": {handle.alias: {}}}
+        preferred = definition | {"settings": definition["settings"] | layout.PREFERRED_SETTINGS}
+        try:
+            handle.cluster.request("PUT", path_of(handle.index), preferred)
+        except Invalid:
+            handle.cluster.request("PUT", path_of(handle.index), definition)
+        try:
+            handle.search({"query": ranking.TRIAL, "size": 1})
+        except TooOld:
+            handle.drop()
+            raise
 
     def settings(self) -> tuple[layout.Recorded, Json | None]:
         (entry,) = self._get([layout.SETTINGS_ID], "settings")

@@ -71,3 +71,7 @@ def by_vector(vector: list[float], filters: list[Json]) -> Json:
 
 def _scored(query: Json, source: str, **params: object) -> Json:
     return {"script_score": {"query": query, "script": {"source": source, "params": params}}}
+
+
+# Tells whether a server can rank at all. Its version would not: a domain may pass for 7.10.
+TRIAL = _scored({"match_all": {}}, _BM25, term="a", weight=1, fixed=1, each=1)
