@@ -4,12 +4,18 @@ Description: Search as Code. A model writes a search program, a sandbox runs it,
 
 Parameters:
   Model: {Type: String, Default: "", Description: The model's name. Empty keeps the product's default.}
-  ModelProvider: {Type: String, Default: openai, AllowedValues: [openai, bedrock], Description: "openai: any OpenAI-compatible server, with a key. bedrock: through the role."}
+  ModelProvider: {Type: String, Default: openai, AllowedValues: [openai, anthropic, bedrock], Description: "openai: any OpenAI-compatible server. bedrock: through the role, with no key."}
   ModelApiKey: {Type: String, Default: none, NoEcho: true, MinLength: 1, Description: "Kept in Secrets Manager. Type none for Bedrock or no model."}
   ModelBaseUrl: {Type: String, Default: "", AllowedPattern: "(https?://.+)?", Description: For a server other than OpenAI's.}
-  ModelApi: {Type: String, Default: "", AllowedValues: ["", responses, chat], Description: Empty means chat with a base URL and responses without.}
+  ModelApi: {Type: String, Default: "", AllowedValues: ["", responses, chat, messages, converse], Description: Empty chooses by the provider and the server.}
   ModelEffort: {Type: String, Default: "", Description: The reasoning effort. Empty keeps the model's own.}
   ModelTimeout: {Type: Number, Default: 600, MinValue: 1, Description: The most seconds for one model call. A function lasts 900.}
+  ReaderModel: {Type: String, Default: "", Description: A cheaper model that reads documents. Empty leaves that to Model.}
+  ReaderProvider: {Type: String, Default: "", AllowedValues: ["", openai, anthropic, bedrock], Description: With this and ReaderBaseUrl empty the reader shares Model's server.}
+  ReaderApiKey: {Type: String, Default: none, NoEcho: true, MinLength: 1, Description: "Kept in Secrets Manager. Type none unless the reader has a key of its own."}
+  ReaderBaseUrl: {Type: String, Default: "", AllowedPattern: "(https?://.+)?", Description: The reader's own server.}
+  ReaderApi: {Type: String, Default: "", AllowedValues: ["", responses, chat, messages, converse], Description: As ModelApi.}
+  ReaderEffort: {Type: String, Default: "", Description: As ModelEffort.}
   MaxTokens: {Type: String, Default: "", AllowedPattern: '\d*', Description: The most tokens that a run may ask for. Empty keeps the product's ceiling.}
   MaxSteps: {Type: String, Default: "", AllowedPattern: '\d*', Description: The most steps that a run may ask for.}
   MaxSeconds: {Type: String, Default: "", AllowedPattern: '\d{0,5}', Description: The most seconds that a run may ask for.}
@@ -45,8 +51,8 @@ Rules:
       - {Assert: !Not [!Equals [!Ref DomainSecurityGroupId, ""]], AssertDescription: DomainEndpoint needs DomainSecurityGroupId.}
 
 Conditions:
-  HasBaseUrl: !Not [!Equals [!Ref ModelBaseUrl, ""]] # the OpenAI client takes an empty one for a URL
-  HasModelKey: !Equals [!Ref ModelProvider, openai]
+  HasModelKey: !Not [!Equals [!Ref ModelProvider, bedrock]]
+  HasReaderKey: !Not [!Equals [!Ref ReaderApiKey, none]]
   HasSemantic: !Equals [!Ref Semantic, "true"]
 
 Globals:
@@ -98,6 +104,8 @@ Resources:
         Logs: !GetAtt Logs.Arn
         Queue: !GetAtt Storage.Outputs.Queue
         ModelKey: !If [HasModelKey, !Ref ModelKey, ""]
+        ReaderKey: !If [HasReaderKey, !Ref ReaderKey, ""]
+        ReaderProvider: !Ref ReaderProvider
         Semantic: !Ref Semantic
         IndexPrefix: !Ref IndexPrefix
         AttachedIndexes: !Ref AttachedIndexes
@@ -186,7 +194,13 @@ Resources:
           SAC_MODEL_EFFORT: !Ref ModelEffort
           SAC_MODEL_TIMEOUT: !Ref ModelTimeout
           SAC_MODEL_SECRET: !If [HasModelKey, !Ref ModelKey, ""]
-          OPENAI_BASE_URL: !If [HasBaseUrl, !Ref ModelBaseUrl, !Ref AWS::NoValue]
+          SAC_MODEL_URL: !Ref ModelBaseUrl
+          SAC_READER_MODEL: !Ref ReaderModel
+          SAC_READER_PROVIDER: !Ref ReaderProvider
+          SAC_READER_API: !Ref ReaderApi
+          SAC_READER_EFFORT: !Ref ReaderEffort
+          SAC_READER_SECRET: !If [HasReaderKey, !Ref ReaderKey, ""]
+          SAC_READER_URL: !Ref ReaderBaseUrl
           SAC_MAX_TOKENS: !Ref MaxTokens
           SAC_MAX_STEPS: !Ref MaxSteps
           SAC_MAX_SECONDS: !Ref MaxSeconds
@@ -231,7 +245,13 @@ Resources:
           SAC_MODEL_EFFORT: !Ref ModelEffort
           SAC_MODEL_TIMEOUT: !Ref ModelTimeout
           SAC_MODEL_SECRET: !If [HasModelKey, !Ref ModelKey, ""]
-          OPENAI_BASE_URL: !If [HasBaseUrl, !Ref ModelBaseUrl, !Ref AWS::NoValue]
+          SAC_MODEL_URL: !Ref ModelBaseUrl
+          SAC_READER_MODEL: !Ref ReaderModel
+          SAC_READER_PROVIDER: !Ref ReaderProvider
+          SAC_READER_API: !Ref ReaderApi
+          SAC_READER_EFFORT: !Ref ReaderEffort
+          SAC_READER_SECRET: !If [HasReaderKey, !Ref ReaderKey, ""]
+          SAC_READER_URL: !Ref ReaderBaseUrl
           SAC_MAX_TOKENS: !Ref MaxTokens
           SAC_MAX_STEPS: !Ref MaxSteps
           SAC_MAX_SECONDS: !Ref MaxSeconds
@@ -359,6 +379,11 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Condition: HasModelKey
     Properties: {Description: The model's API key, SecretString: !Ref ModelApiKey}
+
+  ReaderKey:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasReaderKey
+    Properties: {Description: The reader's API key, SecretString: !Ref ReaderApiKey}
 
   Logs:
     Type: AWS::Logs::LogGroup

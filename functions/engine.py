@@ -10,13 +10,13 @@ from sac_agent.engine import Engine
 from sac_agent.hosts.lambda_clients import LambdaSandbox
 from sac_agent.hosts.step_functions import StateMachine
 from sac_agent.models import ModelSettings, model_from
+from sac_agent.models.settings import NO_KEY
 from sac_agent.run import Run
 from sac_agent.runs.budget import Ceilings
 from sac_agent.stores.s3 import S3Store
 from sac_api.runs.end_hooks import END_HOOKS
 
 KEY_SECONDS = 300  # a new key in the secret is in use after this long
-NO_KEY = "none"  # the guided deploy takes no empty answer for a hidden parameter
 
 store = S3Store(os.environ["SAC_BUCKET"])
 sandbox = LambdaSandbox.from_environment(os.environ, store)
@@ -24,18 +24,22 @@ machine = StateMachine(os.environ.get("SAC_STATE_MACHINE", ""))
 
 
 def engine() -> Engine:
-    secret = os.environ.get("SAC_MODEL_SECRET")
+    return _engine(_key("SAC_MODEL_SECRET"), _key("SAC_READER_SECRET"))
+
+
+def _key(variable: str) -> str:
+    secret = os.environ.get(variable)
     key = str(get_secret(secret, max_age=KEY_SECONDS)) if secret else NO_KEY
-    return _engine("" if key == NO_KEY else key)
+    return "" if key == NO_KEY else key
 
 
 @lru_cache(1)
-def _engine(model_key: str) -> Engine:
-    settings = ModelSettings.from_environment({**os.environ, "OPENAI_API_KEY": model_key})
+def _engine(model_key: str, reader_key: str) -> Engine:
+    environ = {**os.environ, "SAC_MODEL_KEY": model_key, "SAC_READER_KEY": reader_key}
     return Engine(
         store=store,
         sandbox=sandbox,
-        model=model_from(settings),
+        model=model_from(ModelSettings.from_environment(environ)),
         host=machine,
         ceilings=Ceilings.from_environment(os.environ),
         end_hooks=[*END_HOOKS, _measure],

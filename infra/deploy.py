@@ -18,21 +18,27 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from infra import template
 from infra.bootstrap import SAM, uv
-from infra.parameters import parameters_from, refusals, with_reranker
+from infra.parameters import parameters_from, refusals, variables_for, with_reranker
+from sac_agent.models import ModelSettings, model_from
+from sac_agent.models.check import check_model
 from sac_agent.stores.s3 import S3Store
 from sac_api import keys
 from sac_sdk.errors import Invalid, SacError
+from sac_sdk.index.opensearch.versions import NEEDED, SERVERLESS, is_serverless, is_too_old
 
 # A function's name has 64 characters at most, and the longest ends in -authorizer.
 STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,52}")
 SAM_CONFIG = template.ROOT / "samconfig.toml"
 SPARE_SLOTS = 4  # for the api, authorizer and their sandbox, while a Map is at work
+MODEL_SECONDS = 120
+HIDDEN = "****"  # what CloudFormation shows of a key
 
 
 def deploy(name: str, given: dict[str, str]) -> None:
     given, reranker = with_reranker(given)
     if problems := list(preflight(name, given)):
         raise Invalid("Nothing was deployed.\n" + "\n".join(f"- {each}" for each in problems))
+    try_models(_values(name) | given)
     print("A first deploy takes 20 to 40 minutes, nearly all of it for OpenSearch.", flush=True)
     sam("build")
     with tempfile.TemporaryDirectory() as folder:
@@ -54,6 +60,9 @@ def preflight(name: str, given: dict[str, str]) -> Iterator[str]:
     if not STACK_NAME.fullmatch(name):
         yield "A stack's name starts with a letter, and has up to 53 letters, digits and hyphens."
         return
+    if is_serverless(given.get("DomainEndpoint", "")):
+        yield SERVERLESS
+        return
     if refused := list(refusals(template.read()["Parameters"], given)):
         yield from refused
         return
@@ -62,14 +71,13 @@ def preflight(name: str, given: dict[str, str]) -> Iterator[str]:
     status, values = _described(name).status, _values(name) | given
     if status in ("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "DELETE_FAILED"):
         yield f"The stack is {status} and cannot be updated. Run `make remove` first."
-    if urlsplit(values["ModelBaseUrl"]).hostname in ("localhost", "127.0.0.1", "::1"):
-        yield f"Lambda cannot reach {values['ModelBaseUrl']}. Change or unset OPENAI_BASE_URL."
+    for parameter in ("ModelBaseUrl", "ReaderBaseUrl"):
+        if urlsplit(url := values[parameter]).hostname in ("localhost", "127.0.0.1", "::1"):
+            yield f"Lambda cannot reach {url}. Change {parameter}, or unset its variable."
     if values["Reranker"] and values["Semantic"] != "true":
         yield "A Reranker needs Semantic=true. To do without both, pass Reranker= too."
     if values["ModelProvider"] == "bedrock" and not values["Model"]:
         yield "Bedrock needs the id of a model. Set SAC_MODEL."
-    elif values["ModelProvider"] == "openai" and values["ModelApiKey"] == "none":
-        print("OPENAI_API_KEY is not set: unless the server needs none, questions will be refused.")
     limits = boto3.client("lambda").get_account_settings()["AccountLimit"]
     slots = limits["UnreservedConcurrentExecutions"]
     if (needed := 2 * int(values["MapConcurrency"]) + SPARE_SLOTS) > slots:
@@ -82,6 +90,24 @@ def preflight(name: str, given: dict[str, str]) -> Iterator[str]:
         if values["SearchVersion"] not in versions:
             offered = ", ".join(each for each in versions if each.startswith("OpenSearch"))
             yield f"{_region()} has no {values['SearchVersion']}. Set SearchVersion to: {offered}."
+        elif is_too_old(values["SearchVersion"]):
+            yield f"SearchVersion is {values['SearchVersion']}. {NEEDED}"
+
+
+def try_models(values: dict[str, str]) -> None:
+    """What `sac doctor` would find after the long wait. It only warns, as this is not Lambda."""
+    environ = variables_for(values) | {"AWS_REGION": _region()}
+    planner, reader = ModelSettings.from_environment(environ), ModelSettings.for_reader(environ)
+    for settings in filter(None, (planner, reader)):
+        if not (model := model_from(settings)):
+            print("No model's key is set, so questions will be refused. Searches will work.")
+        elif settings.api_key == HIDDEN and settings.provider != "bedrock":
+            print(f"{model.name} was not tried: its key is in the stack. `sac doctor` tries it.")
+        else:
+            print(f"Trying {model.name} at {model.address}.", flush=True)
+            status, detail = check_model(model, MODEL_SECONDS, tools=settings is planner)
+            stop = "The deploy goes on. To mend this first, press Ctrl-C."
+            print(detail if status == "ok" else f"Warning: {detail}\n{stop}")
 
 
 def hand_over(name: str, *, another_key: bool) -> None:
@@ -191,7 +217,9 @@ def main(argv: list[str] | None = None) -> None:
     try:
         match arguments.action:
             case "up":
-                deploy(arguments.stack, parameters_from(os.environ, arguments.parameter))
+                name = arguments.stack
+                deployed = _described(name).parameters if STACK_NAME.fullmatch(name) else {}
+                deploy(name, parameters_from(os.environ, arguments.parameter, deployed))
             case "key":
                 hand_over(arguments.stack, another_key=True)
             case "remove":

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from sac_agent.models.settings import APIS, NO_KEY, READER, ModelSettings
 from sac_sdk.semantic.packs import Pack, pack, split_name
 
 # The embedded engine's settings, and the parameters that stand for them.
 SETTINGS = {
-    "OPENAI_API_KEY": "ModelApiKey",
-    "OPENAI_BASE_URL": "ModelBaseUrl",
     "SAC_INDEX_PREFIX": "IndexPrefix",
     "SAC_MAX_SECONDS": "MaxSeconds",
     "SAC_MAX_STEPS": "MaxSteps",
@@ -17,16 +16,57 @@ SETTINGS = {
     "SAC_MODEL": "Model",
     "SAC_MODEL_API": "ModelApi",
     "SAC_MODEL_EFFORT": "ModelEffort",
+    "SAC_MODEL_KEY": "ModelApiKey",
     "SAC_MODEL_PROVIDER": "ModelProvider",
     "SAC_MODEL_TIMEOUT": "ModelTimeout",
+    "SAC_MODEL_URL": "ModelBaseUrl",
+    "SAC_READER_API": "ReaderApi",
+    "SAC_READER_EFFORT": "ReaderEffort",
+    "SAC_READER_KEY": "ReaderApiKey",
+    "SAC_READER_MODEL": "ReaderModel",
+    "SAC_READER_PROVIDER": "ReaderProvider",
+    "SAC_READER_URL": "ReaderBaseUrl",
     "SAC_RERANKER": "Reranker",
 }
 
 
-def parameters_from(environ: Mapping[str, str], assignments: list[str]) -> dict[str, str]:
+def parameters_from(
+    environ: Mapping[str, str], assignments: list[str], deployed: Mapping[str, str] | None = None
+) -> dict[str, str]:
     """From the engine's settings, and then from arguments of the form Name=value."""
     settings = {name: environ[key] for key, name in SETTINGS.items() if environ.get(key)}
-    return settings | dict(each.partition("=")[::2] for each in assignments)
+    given = settings | dict(each.partition("=")[::2] for each in assignments)
+    # The provider decides whose variables hold the key, so that none gets another's. A deployed
+    # "openai" may be only the default, so it does not count.
+    chosen = {name: value for name, value in (deployed or {}).items() if value != "openai"} | given
+    providers = {
+        variable: chosen[name]
+        for variable, name in SETTINGS.items()
+        if name.endswith("Provider") and chosen.get(name) in APIS
+    }
+    return _from_vendors_variables({**environ, **providers}) | given
+
+
+def _from_vendors_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    models = {"Model": ModelSettings.from_environment(environ)}
+    reader = ModelSettings.for_reader(environ)
+    if reader and reader.variables.provider == READER.provider:  # it has a server of its own
+        models["Reader"] = reader
+    found = {}
+    for role, model in models.items():
+        found[f"{role}ApiKey"] = model.api_key if model.api_key != NO_KEY else None
+        found[f"{role}BaseUrl"] = model.base_url
+        found[f"{role}Provider"] = "anthropic" if model.provider == "anthropic" else None
+    return {name: value for name, value in found.items() if value}
+
+
+def variables_for(parameters: Mapping[str, str]) -> dict[str, str]:
+    """The settings that the functions will have."""
+    return {
+        variable: parameters[name]
+        for variable, name in SETTINGS.items()
+        if not (name.endswith("ApiKey") and parameters[name] == NO_KEY)
+    }
 
 
 def with_reranker(given: dict[str, Any]) -> tuple[dict[str, Any], Pack | None]:

@@ -2,18 +2,22 @@ AWSTemplateFormatVersion: "2010-09-09"
 Description: What each function may do. The local stack enforces it.
 
 Parameters:
-  Stack: {Type: String} # its name; the next five are ARNs
+  Stack: {Type: String} # its name; the next six are ARNs
   Bucket: {Type: String}
   Domain: {Type: String}
   Logs: {Type: String}
   Queue: {Type: String}
   ModelKey: {Type: String} # empty for Bedrock
+  ReaderKey: {Type: String} # empty unless the reader has a key of its own
+  ReaderProvider: {Type: String}
   Semantic: {Type: String}
   IndexPrefix: {Type: String}
   AttachedIndexes: {Type: String}
 
 Conditions:
-  UsesBedrock: !Equals [!Ref ModelKey, ""]
+  UsesBedrock: !Or [!Equals [!Ref ModelKey, ""], !Equals [!Ref ReaderProvider, bedrock]]
+  HasModelKey: !Not [!Equals [!Ref ModelKey, ""]]
+  HasReaderKey: !Not [!Equals [!Ref ReaderKey, ""]]
   HasSemantic: !Equals [!Ref Semantic, "true"]
   HasAttached: !Not [!Equals [!Ref AttachedIndexes, ""]]
 
@@ -68,14 +72,27 @@ Resources:
           - !If
             - UsesBedrock
             - Effect: Allow
-              Action: bedrock:InvokeModel
+              Action: bedrock:InvokeModel # which covers Converse, and OpenAI's APIs
               Resource:
+                # A profile sends a call on to another region, and a global one names none.
                 - !Sub "arn:${AWS::Partition}:bedrock:*::foundation-model/*"
                 - !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/*"
+                - !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:application-inference-profile/*"
+                - !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:provisioned-model/*"
                 - !Sub "arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default"
+            - !Ref AWS::NoValue
+          - !If
+            - HasModelKey
             - Effect: Allow
               Action: secretsmanager:GetSecretValue
               Resource: !Ref ModelKey
+            - !Ref AWS::NoValue
+          - !If
+            - HasReaderKey
+            - Effect: Allow
+              Action: secretsmanager:GetSecretValue
+              Resource: !Ref ReaderKey
+            - !Ref AWS::NoValue
 
   # The sandbox and indexer functions. A domain checks only a request's method and path.
   ReadsIndex:

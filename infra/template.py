@@ -121,6 +121,8 @@ class Deployment:
                 return self.resolve(yes if self._holds(condition) else no)
             case {"Fn::Equals": [left, right]}:
                 return self.resolve(left) == self.resolve(right)
+            case {"Fn::Or": conditions}:
+                return any(self.resolve(conditions))
             case {"Fn::Not": [condition]}:
                 return not self.resolve(condition)
             case {"Fn::Select": [place, items]}:

@@ -13,7 +13,7 @@ pytest_plugins = [
 
 KEPT = ("SAC_TEST_", "SAC_DATA")
 for name in list(os.environ):
-    if name.startswith(("SAC_", "OPENAI_", "AWS_")) and not name.startswith(KEPT):
+    if name.startswith(("SAC_", "OPENAI_", "ANTHROPIC_", "AWS_")) and not name.startswith(KEPT):
         del os.environ[name]
 os.environ.update(
     AWS_ACCESS_KEY_ID="testing",

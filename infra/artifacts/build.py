@@ -27,7 +27,7 @@ SOURCES = {
 IN_EVERY_FUNCTION = "functions/__init__.py functions/logs.py sdk/sac_sdk"
 # Dependencies of dependencies that no function imports: gRPC, the model hub and symbolic algebra.
 PRUNED = ("opensearch-protobufs", "huggingface-hub", "sympy")
-AWS_SERVICES = ("lambda", "s3", "secretsmanager", "stepfunctions", "sts")
+AWS_SERVICES = ("bedrock-runtime", "lambda", "s3", "secretsmanager", "stepfunctions", "sts")
 BENEATH = {"core": [], "api": ["core", "model"]}  # by default a layer lies on core alone
 
 

@@ -23,7 +23,7 @@ def for_containers(stack: Stack) -> dict[str, dict[str, str]]:
         blueprint.artifacts[0]: {
             name: re.sub(r"127\.0\.0\.1|localhost", "host.docker.internal", value)
             for name, value in (blueprint.variables | direct).items()
-            if name.startswith(("SAC_", "OPENAI_", "AWS_ENDPOINT"))
+            if name.startswith(("SAC_", "OPENAI_", "ANTHROPIC_", "AWS_ENDPOINT"))
         }
         for blueprint in stack.functions.blueprints.values()
     }

@@ -1,5 +1,6 @@
 """A run as its caller sees it: the request, and the result so far."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
@@ -73,6 +74,14 @@ class Blob(Struct, frozen=True, omit_defaults=True):
     size: int = 0
 
 
+class ModelWait(Struct):
+    """A call to a model that has not been answered yet."""
+
+    model: str
+    server: str
+    since: datetime
+
+
 class Run(Struct, kw_only=True):
     id: str
     request: Request
@@ -84,6 +93,7 @@ class Run(Struct, kw_only=True):
     citations: list[Citation] = []
     steps: list[Step] = []
     usage: Usage = field(default_factory=Usage)
+    waiting_for: ModelWait | None = None
     error: str | None = None
     shortfalls: list[Shortfall] = []  # what it is known to lack
     undone: Blob | None = None  # the whole record of that, which `sac_agent.shortfalls` keeps

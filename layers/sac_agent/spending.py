@@ -3,6 +3,7 @@
 import random
 import time
 from concurrent.futures import wait
+from datetime import UTC, datetime
 from functools import partial
 from typing import NoReturn
 
@@ -21,11 +22,12 @@ from sac_agent.models.port import (
     input_estimate,
 )
 from sac_agent.models.settings import SET_UP
-from sac_agent.run import Usage
+from sac_agent.run import ModelWait, Usage
 from sac_agent.runs.budget import tokens_left
 
 SHORTEST_REPLY = 64
 LONGEST_WAIT = 60
+CALL_SECONDS = 120  # a reasoning model often takes this long, and is paid even if cut off
 
 
 def complete(context: Context, prompts: list[Prompt]) -> list[Completion | ModelError]:
@@ -39,14 +41,16 @@ def complete(context: Context, prompts: list[Prompt]) -> list[Completion | Model
     prompts = _affordable(prompts, tokens_left(run))
     if not prompts:
         return []
+    if context.inline and context.deadline.left() < min(model.timeout, CALL_SECONDS):
+        postpone(context)
+    run.waiting_for = ModelWait(model.name, model.address, datetime.now(UTC))
     run.usage.unconfirmed_tokens += sum(map(_most, prompts))
     context.claim.save()
     futures = [spawn(partial(_complete_with_retries, context, model, prompt)) for prompt in prompts]
     # The client's time-out is for each read, so a server that trickles could outlast it.
     wait(futures, timeout=context.seconds(MODEL_ATTEMPTS * (model.timeout + LONGEST_WAIT)))
-    replies = [
-        f.result() if f.done() else Lost("The model did not answer in time.") for f in futures
-    ]
+    run.waiting_for, late = None, f"The model at {model.address} did not answer in time."
+    replies = [f.result() if f.done() else Lost(late) for f in futures]
     for prompt, reply in zip(prompts, replies, strict=True):
         if not isinstance(reply, Lost):
             run.usage.unconfirmed_tokens -= _most(prompt)

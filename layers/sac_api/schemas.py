@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from sac_agent.run import Citation, Status, Step, StrategyName, Usage
+from sac_agent.run import Citation, ModelWait, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
 from sac_sdk.index.languages import ENGLISH
@@ -59,6 +59,7 @@ class Run(RunSummary, kw_only=True):
     evidence: list[Evidence | None] = []  # for each row, in the same order
     cursor: str | None
     findings: dict[str, Any]
+    waiting_for: ModelWait | None = None
 
 
 class RunPage(Struct):

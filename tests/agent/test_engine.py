@@ -10,28 +10,29 @@ from sac_agent.hosts.tasks import Done
 from sac_agent.limits import QUESTION_CHARACTERS, REVIVALS
 from sac_sdk.errors import Conflict, Invalid, NewerFormat, NotFound, TooLarge
 from tests.fixtures.engine import expire
-from tests.fixtures.model import Fail, Say, run, said
+from tests.fixtures.model import Fail, run
 
 SAMPLES = Path(__file__).parents[1] / "formats"
 
 
 def test_a_short_run_ends_inline_and_is_never_handed_over(mills, idle):
     mills.model.script(run("1"), "Done.")
-    done = mills.start(question="Well?", deadline=Deadline.after(100))
+    done = mills.start(question="Well?", deadline=Deadline.after(200))
     assert (done.status, idle.tasks) == ("completed", [])
 
 
-def test_a_call_that_outlasts_the_caller_is_made_again_but_a_finished_one_is_not(mills):
-    mills.model.script(otherwise=lambda request: run("1") if len(said(request)) == 1 else slow)
-    slow = Say("Done.", delay=2.5)
-    started = mills.start(question="Well?", deadline=Deadline.after(2))
-    assert started.status == "running"
-    assert (mills.ended(started).answer, mills.ended(started).usage.model_calls) == ("Done.", 2)
+def test_no_call_starts_where_the_callers_time_would_cut_it_off(mills, idle):
+    mills.model.script("Done.")
+    started = mills.start(question="Well?", deadline=Deadline.after(23))
+    assert (started.status, mills.model.requests) == ("running", [])
+    mills.engine.advance(idle.tasks[0], Deadline())
+    done = mills.engine.get(started.id)
+    assert (done.answer, done.usage.model_calls, done.usage.unconfirmed_tokens) == ("Done.", 1, 0)
 
 
 def test_a_rate_limit_inline_hands_the_run_over(mills, idle):
     mills.model.script(Fail(429), "Done.")
-    started = mills.start(question="Well?", deadline=Deadline.after(100))
+    started = mills.start(question="Well?", deadline=Deadline.after(200))
     assert (started.status, len(mills.model.requests)) == ("running", 1)
     assert mills.engine.advance(idle.tasks[0], Deadline()) == Done()
     assert mills.engine.get(started.id).answer == "Done."

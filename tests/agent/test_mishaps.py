@@ -138,7 +138,7 @@ def test_a_damaged_record_is_named_and_hides_no_other_run(mills):
 def test_an_answer_is_saved_before_its_citations_are_looked_up(mills, idle, monkeypatch):
     program = "emit([{'n': n, 'source': 'm01', 'quote': 'Mill 1'} for n in range(200)])"
     mills.model.script(run(program), Fail(429), otherwise=f"One [{mill_url(1)}].")
-    started = mills.start(question="Well?", deadline=Deadline.after(100))
+    started = mills.start(question="Well?", deadline=Deadline.after(200))
     with monkeypatch.context() as outage, pytest.raises(Unavailable):
         failing(outage, mills.store, "get", lambda key: key.endswith(started.ledger[-1].name))
         mills.engine.advance(idle.tasks[0], Deadline())
@@ -150,7 +150,7 @@ def test_an_answer_is_saved_before_its_citations_are_looked_up(mills, idle, monk
 def test_an_answer_that_comes_as_the_callers_time_ends_needs_no_hand_over(mills, idle, monkeypatch):
     mills.model.script("Done.")
     monkeypatch.setattr(Deadline, "is_near", lambda _: bool(mills.model.requests))
-    assert mills.start(question="Well?", deadline=Deadline.after(100)).status == "completed"
+    assert mills.start(question="Well?", deadline=Deadline.after(200)).status == "completed"
 
 
 def test_a_store_that_fails_during_a_rate_limit_loses_no_reply_of_the_batch(

@@ -45,7 +45,8 @@ def test_the_templates_are_valid(jobs):
 
 def test_each_function_with_its_layers_fits_and_carries_only_what_it_needs(built):
     stack = Deployment(read(), "check", {"Semantic": "true"})
-    carriers = {"openai": set(), "opensearchpy": set(), "pydantic_monty": set(), "grpc": set()}
+    libraries = ("anthropic", "openai", "opensearchpy", "pydantic_monty", "grpc")
+    carriers = {library: set() for library in libraries}
     for key, function in stack.of_type("AWS::Lambda::Function").items():
         if "CodeUri" in function.properties:
             folders = [built / name for name in stack.artifacts(function)]
@@ -58,11 +59,13 @@ def test_each_function_with_its_layers_fits_and_carries_only_what_it_needs(built
                 if any((each / "python" / library).exists() for each in folders):
                     keys.add(key.removesuffix("Function"))
     assert carriers == {
+        "anthropic": {"Api", "Agent"},
         "openai": {"Api", "Agent"},
         "opensearchpy": {"Sandbox", "Indexer"},
         "pydantic_monty": {"Sandbox"},
         "grpc": set(),
     }
+    assert any((built / "CoreLayer/python/botocore/data/bedrock-runtime").iterdir())
 
 
 def reranks(stack, home):

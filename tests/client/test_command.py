@@ -10,7 +10,7 @@ import httpx2
 import pytest
 
 from tests.fixtures.api import EMIT_ALL
-from tests.fixtures.model import Fail, run
+from tests.fixtures.model import Fail, passes_the_check, run
 
 SAC = [sys.executable, "-m", "sac"]
 
@@ -181,8 +181,9 @@ def test_doctor_says_what_is_wrong(sac, served):
         said = sac("doctor", "--json", **environment)
         return said.status, {each["name"]: each["status"] for each in said.json["checks"]}
 
-    served.model.script("Yes.", Fail(401, "Wrong key"))
+    served.model.script(otherwise=passes_the_check)
     assert statuses(**served.environment) == (0, {"key": "ok", "index": "ok", "model": "ok"})
+    served.model.script(otherwise=Fail(401, "Wrong key"))
     assert statuses(**served.environment) == (1, {"key": "ok", "index": "ok", "model": "failed"})
     assert statuses()[1]["model"] == "warning"
     assert statuses(SAC_API_URL=served.url, SAC_API_KEY="wrong") == (1, {"key": "failed"})

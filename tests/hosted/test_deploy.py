@@ -12,6 +12,8 @@ from infra import deploy
 from sac_agent.stores.s3 import S3Store
 from sac_api import keys
 from sac_sdk.errors import SacError
+from tests.fixtures.model import Fail, passes_the_check
+from tests.fixtures.providers import KEY, Anthropic
 from tests.hosted.tour import toy_model
 
 TEMPLATE = {
@@ -28,13 +30,15 @@ default.deploy.parameters = {{region = "{region}"}}
 
 
 @pytest.fixture
-def account(stack, monkeypatch, tmp_path):
+def account(stack, model_server, monkeypatch, tmp_path):
     """A new account, in which `sam deploy` makes a stack of one bucket. Yields SAM's commands."""
     monkeypatch.setenv("AWS_ENDPOINT_URL", stack.aws.url)
     monkeypatch.setenv("AWS_DEFAULT_REGION", "us-east-1")  # so that it is put back
     monkeypatch.setattr(boto3, "DEFAULT_SESSION", None)
     monkeypatch.setattr(deploy, "SAM_CONFIG", tmp_path / "samconfig.toml")
     deploy.SAM_CONFIG.write_text(SAM_CONFIG.format(stack="search-as-code", region=""))
+    monkeypatch.setattr("sac_agent.models.server.OPENAI_URL", model_server.url)
+    monkeypatch.setattr("sac_agent.models.server.ANTHROPIC_URL", model_server.url)
     commands = []
 
     def sam(*arguments):
@@ -47,7 +51,9 @@ def account(stack, monkeypatch, tmp_path):
     def hook(call, proceed):
         known = {
             "account-settings": {"AccountLimit": {"UnreservedConcurrentExecutions": 10}},
-            "opensearch/versions": {"Versions": ["OpenSearch_3.7", "OpenSearch_3.5"]},
+            "opensearch/versions": {
+                "Versions": ["OpenSearch_3.7", "OpenSearch_3.5", "OpenSearch_2.9"]
+            },
         }
         replies = [reply for path, reply in known.items() if path in call.resource]
         return Response(json.dumps(replies[0])) if replies else proceed()
@@ -91,6 +97,9 @@ def test_a_deploy_ends_with_the_url_a_first_key_and_a_request(account, name, cap
         ("--parameter=SearchVersion=OpenSearch_3.4", "OpenSearch_3.7, OpenSearch_3.5"),
         ("--parameter=ModelBaseUrl=http://localhost:11434/v1", "Lambda cannot reach"),
         ("--parameter=ModelProvider=bedrock", "Set SAC_MODEL"),
+        ("--parameter=SearchVersion=OpenSearch_2.9", "needs OpenSearch 2.10 or later"),
+        ("--parameter=DomainEndpoint=c1.us-east-1.aoss.amazonaws.com", "OpenSearch Serverless"),
+        ("--parameter=ModelApi=converse", "one of responses, chat, messages"),
         ("--parameter=Rundays=7", "no parameter Rundays"),
         ("--parameter=RunDays=1", "RunDays must be a whole number from 2"),
         ("--parameter=Semantic=yes", "Semantic must be one of 'true', 'false'"),
@@ -103,6 +112,34 @@ def test_what_would_fail_is_refused_before_anything_is_built(account, argument, 
     with pytest.raises(SystemExit, match=advice):
         deploy.main(["up", argument])
     assert account == []
+
+
+def test_a_model_that_fails_its_check_is_a_warning_before_the_wait(
+    account, name, model_server, capsys, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    model_server.script(otherwise=Fail(403, "Your organization must be verified"))
+    deploy.main(["up", name])
+    before, _ = capsys.readouterr().out.split("A first deploy takes")
+    assert "Warning: " in before and "must be verified" in before
+    assert [command[0] for command in account] == ["build", "deploy"]
+
+
+def test_anthropics_key_is_tried_and_deployed_and_not_openais(
+    account, name, model_server, capsys, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-another")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    model_server.act_as(Anthropic())
+    model_server.script(otherwise=passes_the_check)
+    deploy.main(["up", name, "--parameter=ModelProvider=anthropic"])
+    assert "passed: a tool call" in capsys.readouterr().out
+    assert json.loads(account[1][-1])["ModelApiKey"] == KEY
+
+
+def test_an_update_takes_no_key_of_another_provider_than_the_deployed_one():
+    environ = {"OPENAI_API_KEY": "sk-another"}
+    assert "ModelApiKey" not in deploy.parameters_from(environ, [], {"ModelProvider": "anthropic"})
 
 
 def test_removal_needs_the_stacks_name_typed_and_empties_the_bucket(account, name, monkeypatch):

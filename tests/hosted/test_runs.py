@@ -48,11 +48,20 @@ def until(condition):
     raise TimeoutError
 
 
-def test_a_short_question_is_answered_inline_with_the_key_from_the_secret(stack, client):
-    stack.model.script(run(WEIGH + "print(weigh(docs[3]))"), "21 grams.")
+def test_a_short_question_is_answered_in_its_request_by_calls_that_no_gateway_can_cut_off(
+    stack, client
+):
+    def program(_):
+        (latest,) = client.runs(1)
+        handed_over.append(stack.history(latest.id) != [])
+        return run(WEIGH + "print(weigh(docs[3]))")
+
+    handed_over = []
+    stack.model.script(program, "21 grams.")
     result = post(client, question="What does note 3 weigh?")
     assert (result.status, result.answer, result.row_count) == ("completed", "21 grams.", 1)
-    assert stack.history(result.id) == []
+    assert handed_over == [True]
+    assert stack.model.authorization == f"Bearer {stack.parameters['ModelApiKey']}"
     assert stack.parameters["ModelApiKey"] not in stack.log.read_text()
 
 

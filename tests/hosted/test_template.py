@@ -167,6 +167,24 @@ def test_with_bedrock_the_role_calls_the_model_and_there_is_no_secret(transforme
     assert not stack.of_type("AWS::SecretsManager::Secret")
 
 
+@pytest.mark.parametrize(
+    "resource",
+    [
+        "::foundation-model/behind-a-global-profile",
+        "{here}inference-profile/us.a-model",
+        "{here}application-inference-profile/a1b2c3",
+        "{here}provisioned-model/a1b2c3",
+        "{here}project/default",
+    ],
+)
+def test_a_reader_on_bedrock_may_be_reached_in_each_way_that_converse_has(transformed, resource):
+    stack = Deployment(transformed, "test", {"ReaderProvider": "bedrock"})
+    role = stack.statements(stack.resources["AgentFunction"].properties["Role"])
+    arn = "arn:aws:bedrock:" + resource.format(here="us-east-1:123456789012:")
+    assert allows(role, "bedrock:InvokeModel", arn)
+    assert allows(role, "secretsmanager:GetSecretValue", stack.resources["ModelKey"].arn)
+
+
 @pytest.mark.parametrize("function", ["ApiFunction", "AgentFunction"])
 def test_with_no_base_url_the_functions_call_openai(transformed, monkeypatch, function):
     stack = Deployment(transformed, "test", {})
@@ -174,7 +192,8 @@ def test_with_no_base_url_the_functions_call_openai(transformed, monkeypatch, fu
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert (
-        Server(ModelSettings.from_environment(variables)).client.base_url.host == "api.openai.com"
+        Server(ModelSettings.from_environment(variables), "responses").client.base_url.host
+        == "api.openai.com"
     )
 
 

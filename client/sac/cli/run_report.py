@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NoReturn, cast
 
@@ -15,6 +16,7 @@ from sac_sdk.errors import SacError
 
 SHOWN_ROWS = 20
 SHOWN_COLUMNS = 8
+LONG_WAIT = timedelta(seconds=30)
 
 
 class _Steps:
@@ -48,6 +50,7 @@ def watching() -> Iterator[Watch]:
     """A `watch` for the client, which shows a model's programs and what the run is doing."""
     steps = _Steps()
     latest: Run | None = None
+    told: set[datetime] = set()
     with terminal.progress() as bars:
         bar = bars.add_task("Starting", total=None)
 
@@ -56,6 +59,10 @@ def watching() -> Iterator[Watch]:
             latest = run
             if run.question:
                 steps.show(run)
+            wait = run.waiting_for  # a log has no progress bar, so a long wait gets a line
+            if wait and wait.since not in told and datetime.now(UTC) - wait.since > LONG_WAIT:
+                told.add(wait.since)
+                terminal.note(f"Still waiting for {wait.model} at {wait.server}.", "yellow")
             bars.update(bar, description=_activity(run))
 
         try:
@@ -69,6 +76,8 @@ def watching() -> Iterator[Watch]:
 def _activity(run: Run) -> str:
     step = run.steps[-1] if run.steps and run.steps[-1].state == "running" else None
     doing = "Running the program" if step else "Waiting for the model"
+    if wait := run.waiting_for:
+        doing = f"Waiting for {wait.model} at {wait.server}"
     if step and step.branches:
         doing = f"Running {counted(step.branches, 'branch', 'branches')}"
     return f"{doing}: {counted(run.usage.total_tokens, 'token')}, {counted(run.row_count, 'row')}"

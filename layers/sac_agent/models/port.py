@@ -8,6 +8,8 @@ from msgspec import Struct
 from sac_agent.models.conversation import ModelTurn, Turn
 from sac_sdk.text import tokens_at_most
 
+Ending = Literal["done", "cut", "refused"]
+
 
 class Tool(Struct):
     name: str
@@ -25,13 +27,22 @@ class Prompt(Struct, kw_only=True):
 
 class Completion(Struct, kw_only=True):
     said: ModelTurn
-    ending: Literal["done", "cut", "refused"] = "done"
+    ending: Ending = "done"
     input_tokens: int | None = None
-    output_tokens: int | None = None
+    output_tokens: int | None = None  # reasoning included
+    context_window: int | None = None  # where the server tells
 
 
 class ModelError(Exception):
     """The server turned the call down, and would do so again. Nothing was spent."""
+
+
+class Rejected(ModelError):
+    """The request itself was not acceptable. `reason` is the server's own, whole."""
+
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 class ContextFull(ModelError):
@@ -54,8 +65,12 @@ class Model(Protocol):
     name: str
     timeout: float
 
+    @property
+    def address(self) -> str:
+        """The server, as a message names it."""
+
     def complete(self, prompt: Prompt, seconds: float) -> Completion:
-        """One attempt, with no retry."""
+        """One attempt that may be paid for, with no retry."""
 
 
 def estimate(*parts: object) -> int:

@@ -1,14 +1,18 @@
 """The Responses API, stateless: nothing is stored, and reasoning items are passed back."""
 
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from sac_agent.models.adapter import NO_REASONING, NO_SCHEMA, Adapter, Fallback, Taken
 from sac_agent.models.conversation import ModelTurn, ToolCall, ToolResult, Turn, UserTurn
-from sac_agent.models.port import Completion, Lost, Prompt
-from sac_agent.models.server import Server
-from sac_agent.models.settings import ModelSettings
+from sac_agent.models.port import Completion, Ending, Prompt
+
+# A model that does not reason may refuse to be asked for its reasoning.
+NO_INCLUDE = Fallback(
+    r"encrypted content is not supported|reasoning\.encrypted_content|\binclude\b"
+)
 
 
 class _Usage(Struct):
@@ -18,42 +22,41 @@ class _Usage(Struct):
 
 class _Why(Struct):
     reason: str | None = None
-    message: str | None = None
 
 
 class _Response(Struct):
     output: list[dict[str, Any]]
     status: str | None = None
-    error: _Why | None = None
     incomplete_details: _Why | None = None
     usage: _Usage | None = None
 
 
-class ResponsesModel:
-    def __init__(self, settings: ModelSettings) -> None:
-        self.name, self.timeout = settings.name, settings.timeout
-        self._server = Server(settings)
+class ResponsesModel(Adapter):
+    API = "responses"
+    FALLBACKS = (NO_INCLUDE, NO_SCHEMA, NO_REASONING)
 
-    def complete(self, prompt: Prompt, seconds: float) -> Completion:
+    def wrote(self, turn: ModelTurn, taken: Taken) -> bool:
+        # Runs of format 1 name no origin, and kept the items of this API alone.
+        return not turn.origin or super().wrote(turn, taken)
+
+    def send(self, prompt: Prompt, seconds: float, taken: Taken) -> Completion:
         # Strict mode, the default here, would make every optional property required.
         shape = {"type": "json_schema", "name": "data", "schema": prompt.schema, "strict": False}
         tools = [
             {"type": "function", "strict": False, **msgspec.to_builtins(t)} for t in prompt.tools
         ]
-        effort = self._server.settings.effort
+        effort = self.settings.effort
         body = {
             "instructions": prompt.system,
             "input": [item for turn in prompt.turns for item in _wire(turn)],
             "tools": tools or None,
-            "text": prompt.schema and {"format": shape},
+            "text": {"format": shape} if prompt.schema and NO_SCHEMA not in taken else None,
             "reasoning": effort and {"effort": effort},
+            "include": None if NO_INCLUDE in taken else ["reasoning.encrypted_content"],
             "max_output_tokens": prompt.max_output,
             "store": False,
         }
-        response = self._server.post("/responses", body, _Response, seconds)
-        if response.error:
-            raise Lost(f"The model failed while answering: {response.error.message}")
-        return _reply(response, prompt.max_output)
+        return _reply(self.server.post("/responses", body, _Response, seconds), prompt.max_output)
 
 
 def _wire(turn: Turn) -> list[dict[str, Any]]:
@@ -85,7 +88,7 @@ def _reply(response: _Response, cap: int) -> Completion:
     reason = response.incomplete_details and response.incomplete_details.reason
     # llama.cpp calls a reply completed even when the cap cut it.
     cut = response.status == "incomplete" or (usage.output_tokens or 0) >= cap
-    ending: Literal["done", "cut", "refused"] = "cut" if cut else "done"
+    ending: Ending = "cut" if cut else "done"
     if reason == "content_filter" or any(part.get("refusal") for part in parts):
         ending = "refused"
     text = "".join(part.get("text") or part.get("refusal") or "" for part in parts)

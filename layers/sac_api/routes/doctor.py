@@ -3,20 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from sac_agent.models.conversation import UserTurn
-from sac_agent.models.port import ModelError, Prompt
+from sac_agent.models.check import check_model
 from sac_agent.models.settings import SET_UP
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Check, Checks
 from sac_sdk.errors import SacError
 from sac_sdk.filters import View
 
-MODEL_SECONDS = 60
+MODEL_SECONDS = 120
 
 
 @route("POST", "/v1/doctor", "any")
 def run_checks(call: ApiCall) -> Checks:
-    """Check the key, the index, the model and the sandbox. The model gets one tiny request."""
+    """Check the key, the index, the model and the sandbox. The model gets three small requests."""
     checks: dict[str, Callable[[], Check]] = {"key": partial(_key, call)}
     checks["index"] = partial(_index, call)
     if probe := getattr(call.services.sandbox, "probe", None):
@@ -30,7 +29,7 @@ def _tried(call: ApiCall, name: str, check: Callable[[], Check]) -> Check:
         return Check(name, "warning", "Not checked: that takes a key with no restriction.")
     try:
         return check()
-    except (SacError, ModelError) as error:
+    except SacError as error:
         return Check(name, "failed", str(error))
 
 
@@ -50,9 +49,7 @@ def _model(call: ApiCall) -> Check:
     model = call.services.engine.model
     if model is None:
         return Check("model", "warning", SET_UP)
-    prompt = Prompt(system="Reply with one word.", turns=[UserTurn("Ready?")], max_output=64)
-    model.complete(prompt, min(MODEL_SECONDS, call.seconds_left()))
-    return Check("model", "ok", f"{model.name} answers.")
+    return Check("model", *check_model(model, min(MODEL_SECONDS, call.seconds_left())))
 
 
 def _sandbox(probe: Callable[[], dict[str, object]]) -> Check:

@@ -122,7 +122,7 @@ def _start(call: ApiCall, request: Request, run_id: str, background: bool) -> Ru
         finally:
             if hold:
                 _release_unless_used(call, request, hold)
-    return run if background or inline else wait_for(call, run, limits.WAIT_SECONDS)
+    return run if background else wait_for(call, run, limits.WAIT_SECONDS)
 
 
 def _reserve_tokens(

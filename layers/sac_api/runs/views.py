@@ -52,6 +52,7 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         rows=page.rows,
         evidence=page.evidence,
         cursor=page.cursor,
+        waiting_for=run.waiting_for if run.status == "running" else None,
         findings=diffs.findings(call.services.store, run),
     )
 
