@@ -225,6 +225,35 @@ def test_a_scan_counts_first_has_time_outs_and_releases_its_context(
         next(collection.scan(Query()))
 
 
+@pytest.mark.parametrize("page", [2, 6, 100])
+def test_a_sorted_scan_gives_each_document_once_while_they_are_edited(
+    proxy, cluster, ours, monkeypatch, page
+):
+    name = f"{cluster.prefix}edited{page}"
+
+    def write(numbers, sign):
+        lines = [({"index": {"_id": n}}, {"body": "x", "views": sign * n}) for n in numbers]
+        cluster.bulk(index=name, body=[line for pair in lines for line in pair], refresh=True)
+
+    write(range(1, 7), 1)
+    ours.attach(f"edited{page}", Attachment(index=name))
+    collection = OpenSearchIndex(proxy.url, prefix=f"{cluster.prefix}sac-").open(
+        View(f"edited{page}")
+    )
+    collection.info()
+    edits = iter([([9], -1), (range(1, 7), -1), (range(1, 7), 2)])  # the first, after the count
+
+    def edit(request):
+        reply = request.forward()
+        if change := next(edits, None):
+            write(*change)
+        return reply
+
+    proxy.hook = edit
+    monkeypatch.setattr(attached_reader, "_PAGE", page)
+    assert sorted(record["id"] for record in collection.scan(Query(sort="views"))) == [*"1234569"]
+
+
 def test_it_is_read_only_and_dropping_only_detaches(ours, theirs, cluster):
     ours.attach("guest", Attachment(index=f"{theirs}-old"))
     assert ours.open(View("guest")).fetch(["2"])[0]["id"] == "2"

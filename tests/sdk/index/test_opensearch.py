@@ -15,7 +15,7 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Forbidden, Invalid, Throttled, TooLarge, Unavailable
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.entries import PART
-from sac_sdk.index.opensearch import OpenSearchIndex, opensearch_reader, opensearch_writer
+from sac_sdk.index.opensearch import OpenSearchIndex, handle, opensearch_reader, opensearch_writer
 from sac_sdk.index.port import Query, Written
 from sac_sdk.index.settings import IndexSettings, index_from
 
@@ -178,6 +178,60 @@ def test_a_writer_cut_off_after_any_write_leaves_one_whole_document(
     assert entries(cluster) == 3
     proxied.delete("c", ["a"])
     assert entries(cluster) == 0
+
+
+@pytest.fixture
+def small_pages(monkeypatch):
+    for name in ("FIRST_PAGE", "_LARGEST_PAGE", "_ONE_REPLY"):
+        monkeypatch.setattr(handle, name, 12 if name == "_ONE_REPLY" else 3)
+    monkeypatch.setattr(opensearch_reader, "FIRST_PAGE", 3)
+
+
+@pytest.mark.parametrize(("sort", "limit"), [("n", None), ("-n", None), ("n", 12), ("n", 50)])
+def test_a_sorted_scan_gives_each_document_once_while_they_are_edited(
+    proxy, cluster, opensearch_url, small_pages, sort, limit
+):
+    def numbered(sign):
+        return [Document(id=f"d{n:02}", text="x", fields={"n": sign * n}) for n in range(12)]
+
+    writer = OpenSearchIndex(opensearch_url, prefix=cluster.prefix, timeout=60)
+    writer.put("edited", numbered(1))
+    collection = OpenSearchIndex(proxy.url, prefix=cluster.prefix).open(View("edited"))
+    signs = iter([-1, 2, -2])
+
+    def edit(request):
+        reply = request.forward()
+        if b'"sort"' in request.body and (sign := next(signs, None)):
+            writer.put("edited", numbered(sign))
+        return reply
+
+    proxy.hook = edit
+    found = [record["id"] for record in collection.scan(Query(sort=sort, limit=limit))]
+    assert sorted(found) == [document.id for document in numbered(1)]
+
+
+def test_a_scan_of_many_pages_is_in_the_embedded_indexs_order(proxied, sqlite_index, small_pages):
+    documents = [
+        Document(
+            id=f"d{n:02}",
+            text="x",
+            published=[None, "2024-01-01", "1960-05-05"][n % 3],
+            fields=[{}, {"n": [n, -2.5], "k": "é"}, {"n": 10, "k": "😀"}, {"k": ["\uffe5", "a"]}][
+                n % 4
+            ],
+        )
+        for n in range(14)
+    ]
+    for index in (proxied, sqlite_index):
+        index.put("ordered", documents)
+    for field in ("n", "k", "published", "id"):
+        for query in (
+            Query(sort=field),
+            Query(sort=f"-{field}", limit=13),
+            Query(sort=field, limit=7),
+        ):
+            ours, theirs = (i.open(View("ordered")).scan(query) for i in (proxied, sqlite_index))
+            assert [one["id"] for one in ours] == [one["id"] for one in theirs], query
 
 
 def test_a_write_whose_reply_is_lost_is_done_once(proxied, proxy, cluster):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, islice
 
 from sac_sdk.errors import NotFound
 from sac_sdk.filters import check_collection
@@ -11,7 +12,8 @@ from sac_sdk.index.opensearch import dsl, layout
 from sac_sdk.index.opensearch.cluster import Cluster, Json, path_of
 from sac_sdk.index.view import no_collection
 
-_FIRST_PAGE, _LARGEST_PAGE = 1_000, 5_000
+FIRST_PAGE, _LARGEST_PAGE = 1_000, 5_000
+_ONE_REPLY = 10_000  # OpenSearch's `max_result_window`
 _PAGE_CHARACTERS = 8_000_000
 _AT_ONCE = 3
 _BY_ID = [{"id": "asc"}]
@@ -53,7 +55,7 @@ class Handle:
         """Every hit. No search context is held, so none can expire or be left behind."""
         stored = fields or "_none_"  # an empty list would still unpack each hit, for its _id
         body = {"query": query, "sort": sort, "stored_fields": stored, "track_total_hits": False}
-        size, left = _FIRST_PAGE, limit or 2**63
+        size, left = FIRST_PAGE, limit or 2**63
         while left:
             size = min(size, left)
             hits = self.search({**body, "size": size})[0]["hits"]["hits"]
@@ -65,21 +67,38 @@ class Handle:
             characters = sum(len(v[0]) for hit in hits for v in hit.get("fields", {}).values())
             size = max(1, min(_LARGEST_PAGE, size * _PAGE_CHARACTERS // (characters + 1)))
 
-    def pages_by_id(self, query: Json, fields: list[str]) -> Iterator[list[Json]]:
-        """The same, but the ids are listed first, so that several pages can be read at once."""
+    def ids(self, query: Json, order: Json | None, limit: int | None) -> Iterator[str]:
+        """Each match once, in the order of a field and then of the ids, even if it is edited."""
+        if not order:
+            return (hit["sort"][0] for hits in self.pages(query, _BY_ID, [], limit) for hit in hits)
+        if limit and limit <= _ONE_REPLY:
+            body = {"query": query, "sort": [order, *_BY_ID], "stored_fields": "_none_"}
+            (reply,) = self.search(body | {"size": limit, "track_total_hits": False})
+            return (hit["sort"][1] for hit in reply["hits"]["hits"])
+        # An edit can move a document from one page to another, except in the order of the ids.
+        pages = self.pages(query, [*_BY_ID, order], [])
+        values = dict(hit["sort"] for hits in pages for hit in hits)
+        (how,) = order.values()
+        compared = float if how["unmapped_type"] == "double" else lambda value: value  # "Infinity"
+        ranked = [id for id, value in values.items() if value is not None]
+        ranked.sort(key=lambda id: compared(values[id]), reverse=how["order"] == "desc")
+        return islice(chain(ranked, (id for id, value in values.items() if value is None)), limit)
 
-        def read(ids: list[str]) -> list[Json]:
-            some = dsl.all_of([query, {"terms": {"id": ids}}])
-            body = {"query": some, "size": len(ids), "stored_fields": fields, "sort": _BY_ID}
-            return list(self.search(body | {"track_total_hits": False})[0]["hits"]["hits"])
+    def pages_of(self, ids: Iterator[str], query: Json, fields: list[str]) -> Iterator[list[Json]]:
+        """Those that still match, in the order given. Several pages are read at once."""
+
+        def read(some: list[str]) -> list[Json]:
+            among = dsl.all_of([query, {"terms": {"id": some}}])
+            body = {"query": among, "size": len(some), "stored_fields": fields, "sort": _BY_ID}
+            (reply,) = self.search(body | {"track_total_hits": False})
+            hits = {hit["sort"][0]: hit for hit in reply["hits"]["hits"]}
+            return [hits[id] for id in some if id in hits]
 
         reading: deque[Future[list[Json]]] = deque()
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            for hits in self.pages(query, _BY_ID, []):
-                for start in range(0, len(hits), _FIRST_PAGE):
-                    ids = [hit["sort"][0] for hit in hits[start : start + _FIRST_PAGE]]
-                    reading.append(pool.submit(read, ids))
-                    if len(reading) > _AT_ONCE:
-                        yield reading.popleft().result()
+            while some := list(islice(ids, FIRST_PAGE)):
+                reading.append(pool.submit(read, some))
+                if len(reading) > _AT_ONCE:
+                    yield reading.popleft().result()
             while reading:
                 yield reading.popleft().result()

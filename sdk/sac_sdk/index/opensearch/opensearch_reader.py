@@ -13,7 +13,7 @@ from sac_sdk.index.conditions import AllOf, Condition, Is, OnSite, Says, in_lang
 from sac_sdk.index.limits import MAX_LONG_MATCHES
 from sac_sdk.index.opensearch import dsl, layout, ranking
 from sac_sdk.index.opensearch.cluster import PAUSES, Json
-from sac_sdk.index.opensearch.handle import Handle
+from sac_sdk.index.opensearch.handle import FIRST_PAGE, Handle
 from sac_sdk.index.reader import Match, Order, Search, Settings, Summary
 from sac_sdk.index.slots import Compared, Slot, backwards, field_types
 
@@ -136,11 +136,12 @@ class OpenSearchReader:
         self, conditions: list[Condition], order: Order | None, limit: int | None, text: bool
     ) -> Iterator[Record]:
         fields = ["record", "text", "key"] if text else ["record"]
-        query, sort = self._heads(conditions), [_sort(order), _BY_ID] if order else [_BY_ID]
-        if text and not order and not limit:
-            pages = self._handle.pages_by_id(query, fields)
+        handle, query = self._handle, self._heads(conditions)
+        sort = _sort(order) if order else None
+        if (limit and limit <= FIRST_PAGE) or not (sort or text):
+            pages = handle.pages(query, [sort, _BY_ID] if sort else [_BY_ID], fields, limit)
         else:
-            pages = self._handle.pages(query, sort, fields, limit)
+            pages = handle.pages_of(handle.ids(query, sort, limit), query, fields)
         for hits in pages:
             for hit in hits:
                 if record := self._whole(hit["fields"], conditions):

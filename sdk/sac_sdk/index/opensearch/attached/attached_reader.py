@@ -167,14 +167,15 @@ class AttachedReader:
         sort = self._mapping.sort(order) if order and order.slot.field != "id" else []
         body = {
             "query": self._passing(conditions),
-            "size": min(wanted, _PAGE),
+            "size": min(limit or _PAGE, _PAGE),
             "sort": [*sort, "_doc"],
             **self._plan.fetching(text=text),
         }
         if wanted <= _PAGE:
-            for hit in self._search(body)[0]["hits"]["hits"]:
-                yield self._plan.record(hit, text=text)
-            return
+            page = self._search(body)[0]["hits"]["hits"]
+            if len(page) < _PAGE or limit == _PAGE:  # else more may match than were counted
+                yield from (self._plan.record(hit, text=text) for hit in page)
+                return
         with self._scrolling(body) as hits:
             for hit in islice(hits, limit):
                 yield self._plan.record(hit, text=text)
