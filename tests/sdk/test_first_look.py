@@ -84,6 +84,17 @@ def test_a_scope_sees_the_same_whether_or_not_other_documents_exist(ask, index, 
     assert ask(name, [], forced=scope, **asked) == alone
 
 
+def test_the_card_counts_every_folder_and_shows_the_fullest(ask, monkeypatch):
+    paths = [f"f{n:03}/a.txt" for n in range(300)] + ["f299/b.txt"]
+    files = [Document(id=path, url=f"file:///home/{path}", text="x") for path in paths]
+    lines = ask("card", files).splitlines()
+    assert lines[1] == "file:///home/f299/*.txt 2 undated"
+    assert lines[-1] == f"… and {300 - limits.CARD_PLACES} more"
+    monkeypatch.setattr("sac_sdk.prompt.card.LISTED_FILES", 199)
+    files.append(Document(id="z", url="file:///home/z/a.txt", text="x"))
+    assert ask("card", files).endswith(f"… and at least {200 - limits.CARD_PLACES} more")
+
+
 def test_the_card_is_bounded_on_any_collection(ask):
     fields = {f"field{n}": "x" * 500 for n in range(limits.CARD_FIELDS + 5)}
     pages = [

@@ -21,8 +21,10 @@ from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Collection, CollectionInfo, Index, Query
 from sac_sdk.text import clip
 
-LISTED = 1_000  # documents from which folders and typical values are learnt
+LISTED = 1_000  # documents from which typical values are learnt
 LISTED_PER_SITE = 100
+LISTED_FILES = 20_000
+COUNTED_FOLDERS = 100  # each costs a query
 NAMEABLE = 1_000  # places that the preview can recognise in a question
 RECORD_FILES = 8  # the largest files of records are listed apart from their folders
 CACHED_CARDS = 64
@@ -88,7 +90,9 @@ def _from_file(path: Path, collection: Collection, info: CollectionInfo) -> Card
 
 def make_card(collection: Collection, info: CollectionInfo) -> Card:
     listed = _listed(collection, Filters(), LISTED)
-    places = sorted(_sites(collection, listed) + _folders(collection), key=lambda p: -p.documents)
+    sites, all_sites = _sites(collection, listed)
+    folders, uncounted, all_folders = _folders(collection)
+    places = sorted(sites + folders, key=lambda p: -p.documents)
     shown = places[: limits.CARD_PLACES]
     lines = [f'Collection "{info.name}": {info.documents} documents']
     if info.documents:
@@ -100,8 +104,10 @@ def make_card(collection: Collection, info: CollectionInfo) -> Card:
         + (f" {_dates(collection, place.filters)}" if len(places) > 1 else "")
         for place in shown
     ]
-    if len(places) > len(shown):
-        lines.append(f'… and {len(places) - len(shown)} more; see facets("site")')
+    more, exact = len(places) + uncounted - len(shown), all_sites and all_folders
+    if more or not exact:
+        amount = str(more) if exact else f"at least {more}" if more else "perhaps"
+        lines.append(f"… and {amount} more" + '; see facets("site")' * bool(sites))
     if any(".pdf" in line.lower() for line in lines[1:]):
         lines.append(r"In a PDF's text, \f ends each page. emit() adds each row's page itself.")
     if info.fields:
@@ -118,33 +124,40 @@ def _listed(collection: Collection, filters: Filters, limit: int) -> list[Record
     return list(collection.scan(Query(filters=filters, limit=limit), text=False))
 
 
-def _sites(collection: Collection, listed: list[Record]) -> list[Place]:
+def _sites(collection: Collection, listed: list[Record]) -> tuple[list[Place], bool]:
+    """The sites, and whether those are all."""
     try:
-        counts = collection.facets("site", Query())
+        counts, whole = collection.facets("site", Query()), True
     except TooLarge:
         common = Counter(one["site"] for one in listed if one["site"]).most_common(50)
         counts = {site: collection.count(Query(filters=_on(site))) for site, _ in common}
-    return [Place(str(site), _on(str(site)), n) for site, n in counts.items() if site]
+        whole = False
+    return [Place(str(site), _on(str(site)), n) for site, n in counts.items() if site], whole
 
 
 def _on(site: str) -> Filters:
     return Filters(where={"site": site})  # the `site` filter would take in its subdomains
 
 
-def _folders(collection: Collection) -> list[Place]:
-    """Where the documents with no site are: the top folders, and the largest files of records."""
-    listed = _listed(collection, Filters(where={"site": None}), 20 * LISTED)
+def _folders(collection: Collection) -> tuple[list[Place], int, bool]:
+    """Where the documents with no site are: the top folders, and the largest files of records.
+
+    Also how many smaller folders there are, and whether every document was looked at.
+    """
+    listed = _listed(collection, Filters(where={"site": None}), LISTED_FILES + 1)
     urls = [one["url"] for one in listed if "://" in (one["url"] or "")]
     files = Counter(url.rpartition("#")[0] + "#" for url in urls if "#" in url)
     largest = [name for name, _ in files.most_common(RECORD_FILES)]
-    parents = {_parent(url.partition("#")[0]) for url in urls if not url.startswith((*largest,))}
+    parents = Counter(_parent(u.partition("#")[0]) for u in urls if not u.startswith((*largest,)))
     root = _common_parent([*parents, *largest])
     branches = defaultdict(list)
     for parent in sorted(parents):
         branches[parent[len(root) :].partition("/")[0]].append(parent)
-    folders = [_common_parent(own) for own in sorted(branches.values(), key=len, reverse=True)]
-    scopes = {name: Filters(url_prefix=name) for name in sorted(largest + folders[:100])}
-    return [Place(name, one, collection.count(Query(filters=one))) for name, one in scopes.items()]
+    fullest = sorted(branches.values(), key=lambda own: -sum(parents[one] for one in own))
+    folders = [_common_parent(own) for own in fullest[:COUNTED_FOLDERS]]
+    scopes = {name: Filters(url_prefix=name) for name in sorted(largest + folders)}
+    places = [Place(name, f, collection.count(Query(filters=f))) for name, f in scopes.items()]
+    return places, len(fullest) - len(folders), len(listed) <= LISTED_FILES
 
 
 def _parent(url: str) -> str:
