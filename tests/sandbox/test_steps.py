@@ -305,3 +305,39 @@ def test_a_query_needs_no_program(notebook):
 def test_params_can_be_imported_as_an_editor_suggests(notebook, code):
     outcome = notebook.sandbox.run(notebook.setting(), Start(code, params={"a": 7}))
     assert (outcome.end.error, outcome.output.strip()) == (None, "7")
+
+
+@pytest.mark.parametrize(
+    ("code", "printed"),
+    [
+        ("collections.Counter('aa')['a'], deque([1])[0], string.digits[1]", "2 1 1"),
+        ("datetime.strptime('2024', '%Y').year, timedelta(weeks=1).days", "2024 7"),
+        ("datetime.datetime.strptime('2024', '%Y').year, date.max.year", "2024 9999"),
+        ("statistics.mean([1, 3]), urllib.parse.quote('a b'), Decimal('1.0')", "2 a%20b 1.0"),
+    ],
+)
+def test_the_standard_library_needs_no_import(notebook, code, printed):
+    assert notebook.output(f"print({code})") == printed + "\n"
+
+
+def test_a_variable_with_a_modules_name_stays_a_variable(notebook):
+    notebook.output("html = 'A'")
+    assert notebook.output("print(html.lower())") == "a\n"
+    assert notebook.error("if not html: date = 'x'\ndate.upper()").startswith("NameError")
+
+
+def test_a_collection_can_still_be_extended_from_itself(notebook):
+    code = "a, b = ['A'], {'A'}\na.extend(w.lower() for w in a)\nb.update(w * 2 for w in b)\n"
+    code += "def twice(w): return w * 2\na.extend(map(twice, a))\nprint(a, sorted(b))"
+    assert notebook.output(code) == "['A', 'a', 'AA', 'aa'] ['A', 'AA']\n"
+
+
+def test_the_sdk_can_be_called_from_items_that_are_taken_one_by_one(notebook):
+    code = (
+        "def n(word): return count(word)\n"
+        "found = []\n"
+        "found.extend(n(w) for w in ['kettle', 'risk'] if 5 not in found)\n"
+        "found += map(n, ['K1'])\n"
+        "print(found, any(map(n, ['zebra', 'K1'])), next(filter(n, ['zebra', 'K2'])))"
+    )
+    assert notebook.output(code) == "[5, 1] True K2\n"

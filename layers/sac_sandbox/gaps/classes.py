@@ -5,7 +5,7 @@ import ast
 from sac_sandbox.gaps.statements import is_builtin_error
 from sac_sandbox.gaps.template import Refused, expression, last_name, statements
 
-SPECIAL = {"__lt__", "__len__", "__bool__"}
+SPECIAL = {"__lt__", "__len__", "__bool__", "__mul__"}
 PROPERTIES = {"property", "cached_property"}
 DECLARING_BASES = {"NamedTuple": "as_namedtuple", "TypedDict": "as_typeddict"}
 ENUMS = {"Enum", "IntEnum", "StrEnum"}
@@ -25,6 +25,13 @@ def declared(tree: ast.Module) -> frozenset[str]:
                 found.add("__lt__")
             case ast.ClassDef() if ENUMS & set(map(last_name, node.bases)):
                 found |= {"__lt__", "__len__"}
+            case (
+                ast.Name(id="datetime" | "timedelta")
+                | ast.alias(name="datetime")
+                | ast.ImportFrom(module="datetime")
+                | ast.Attribute(attr="fromisoformat")
+            ):
+                found.add("__mul__")  # a `timedelta`'s, by a float
     return frozenset(found)
 
 
@@ -71,8 +78,10 @@ class Classes(ast.NodeTransformer):
                 node.args.insert(0, expression(self._instance, node))
             case ast.Name(id="len") if "__len__" in self._declared:
                 node.func = expression("_sac_objects.length", node)
-            case ast.Name(id="getattr") if self._declared - SPECIAL:
-                node.func = expression("_sac_objects.get", node)
+            case ast.Name(id="getattr"):
+                with_properties = expression("_sac_objects.get", node)
+                node.args.insert(0, with_properties if self._declared - SPECIAL else node.func)
+                node.func = expression("_sac_attributes.get", node)
             case ast.Name(id="bool"):
                 node.args = [self._tested(argument) for argument in node.args]
         return node

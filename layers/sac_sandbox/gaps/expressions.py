@@ -1,19 +1,14 @@
 """Iterators that Monty makes lists, and methods that it lacks or cannot pass around."""
 
 import ast
-import re
-from collections import Counter, defaultdict, deque
-from datetime import date, datetime
+from collections import Counter, deque
+from datetime import datetime
 from types import FunctionType, MethodDescriptorType
 
 from sac_sandbox.gaps import fstrings
 from sac_sandbox.gaps.template import expression, last_name
 
 TYPES = {"str", "list", "dict", "set", "frozenset", "tuple", "bytes"}
-NATIVE: tuple[type, ...] = (
-    *(str, bytes, int, float, list, tuple, range, dict, set, frozenset),
-    *(Counter, defaultdict, deque, date, datetime, re.Match, type(iter([]))),
-)
 METHODS = {"group"} | {
     name
     for kind in (str, list, dict, set, Counter, deque, datetime)
@@ -23,12 +18,14 @@ METHODS = {"group"} | {
 # Each is a function of modules/methods.py.
 MISSING = {
     *("translate", "maketrans", "format_map", "sort", "expand", "groups_or"),
-    *("isocalendar", "utcnow", "today", "strptime", "__getitem__", "__contains__", "__len__"),
+    *("isocalendar", "utcnow", "today", "__getitem__", "__contains__", "__len__"),
     *("difference_update", "intersection_update", "symmetric_difference_update"),
 }
 MISSING_ATTRIBUTES = {
     *("lastindex", "lastgroup", "UTC", "min", "max", "__name__", "__dict__", "__class__")
 }
+DATE_READERS = {"strptime", "fromisoformat"}
+SET_OPERATIONS = {"union", "intersection", "difference", "intersection_update"}
 ABSTRACT = {"Iterable", "Mapping", "Sequence"}
 ENDLESS = {"count", "cycle", "repeat"}
 
@@ -60,7 +57,9 @@ class Expressions(ast.NodeTransformer):
             return node
         if name in MISSING_ATTRIBUTES:
             return expression(f"_sac_methods.attribute(OWNER, {name!r})", node, OWNER=node.value)
-        if name in MISSING:
+        if name in DATE_READERS:
+            text = f"_sac_dates.reader(OWNER, {name!r})"
+        elif name in MISSING:
             text = f"_sac_methods.method(OWNER, {name!r}, {_lacking(name)})"
         elif name in METHODS:
             call = f"lambda o, *a, **k: o.{name}(*a, **k)"
@@ -71,12 +70,10 @@ class Expressions(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         match node:
-            case ast.Call(func=ast.Name(id=name), args=[ast.GeneratorExp() as items, *_]) if (
-                name == "next" or (name in ("any", "all") and _has_effects(items))
-            ):
-                self.generic_visit(items)
-                node.args = [_up_to_the_first(items, name), *map(self.visit, node.args[1:])]
-                return node
+            case ast.Call(func=ast.Attribute(value=owner, attr=name)) if _of_many_sets(node, name):
+                node.args[:0] = [owner, ast.Constant(name)]
+                node.func = expression("_sac_attributes.of_sets", node)
+                return self.generic_visit(node)
             case ast.Call(func=ast.Attribute() as method) if _is_native(node, method):
                 method.value = self.visit(method.value)
                 node.args = [self.visit(argument) for argument in node.args]
@@ -87,9 +84,9 @@ class Expressions(ast.NodeTransformer):
             case ast.Name(id="enumerate" | "zip" | "reversed"):
                 node.args.insert(0, node.func)
                 node.func = expression("_sac_iteration.pairing", node)
-            case ast.Name(id="hasattr") if node.args and (having := _having(node.args[-1])):
-                node.func = expression("_sac_language.has", node)
-                node.args.append(expression(str(having), node))
+            case ast.Name(id="hasattr"):
+                node.args.insert(0, node.func)
+                node.func = expression("_sac_attributes.has", node)
             case ast.Name(id="print") if any(keyword.arg == "file" for keyword in node.keywords):
                 node.func = expression("_sac_language.print_to", node)
             case ast.Name(id="isinstance") if node.args and last_name(node.args[-1]) in ABSTRACT:
@@ -101,20 +98,19 @@ def _is_native(call: ast.Call, method: ast.Attribute) -> bool:
     if method.attr == "groups" and (call.args or call.keywords):
         method.attr = "groups_or"
     unbound = isinstance(method.value, ast.Name) and method.value.id in TYPES
-    return method.attr not in MISSING and not (unbound and method.attr in METHODS)
+    return method.attr not in MISSING | DATE_READERS and not (unbound and method.attr in METHODS)
+
+
+def _of_many_sets(call: ast.Call, method: str) -> bool:
+    """Monty's methods of a set take exactly one other."""
+    one = len(call.args) == 1 and not isinstance(call.args[0], ast.Starred)
+    return method in SET_OPERATIONS and not one and not call.keywords
 
 
 def _lacking(method: str) -> list[str]:
     """The plain types that do not have it, so that `hit.title` stays an error."""
     kinds = (dict, list, tuple, str, int, type(None))
     return [kind.__name__ for kind in kinds if not hasattr(kind, method)]
-
-
-def _having(name: ast.expr) -> list[str]:
-    """Monty's own types that have, on CPython, the attribute that `name` spells."""
-    if not (isinstance(name, ast.Constant) and isinstance(name.value, str)):
-        return []
-    return [kind.__name__ for kind in NATIVE if hasattr(kind, name.value)]
 
 
 def lazily(node: ast.GeneratorExp) -> ast.expr:
@@ -126,30 +122,3 @@ def lazily(node: ast.GeneratorExp) -> ast.expr:
 
 def _as_list(node: ast.GeneratorExp) -> ast.ListComp:
     return ast.copy_location(ast.ListComp(node.elt, node.generators), node)
-
-
-def _has_effects(node: ast.GeneratorExp) -> bool:
-    """Whether running on past the deciding item could show. If not, that is the faster way."""
-    return any(
-        isinstance(part, ast.NamedExpr) or (isinstance(part, ast.Call) and _is_not_a_method(part))
-        for part in ast.walk(node)
-    )
-
-
-def _is_not_a_method(call: ast.Call) -> bool:
-    return not isinstance(call.func, ast.Attribute)
-
-
-def _up_to_the_first(node: ast.GeneratorExp, consumer: str) -> ast.expr:
-    """Still a comprehension, so that `:=` binds outside it and the SDK can be called in it."""
-    # The first iterable is evaluated outside, where a loop variable cannot hide its names.
-    gate = f"_sac_iteration.Gate({consumer!r})"
-    text = f"[_sac_gate.value for _sac_gate, _sac_first in [({gate}, X)]]"
-    gated = expression(text, node, X=node.generators[0].iter)
-    assert isinstance(gated, ast.ListComp)
-    node.generators[0].iter = expression("_sac_first", node)
-    for loop in node.generators:
-        loop.iter = expression("_sac_gate.over(ITEMS)", loop.iter, ITEMS=loop.iter)
-    node.generators[-1].ifs.append(expression("_sac_gate.closes(VALUE)", node, VALUE=node.elt))
-    gated.generators += node.generators
-    return expression("iter(ITEMS)", node, ITEMS=gated)

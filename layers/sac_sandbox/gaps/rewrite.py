@@ -3,10 +3,12 @@
 import ast
 
 from sac_sandbox.gaps.classes import Classes, declared
+from sac_sandbox.gaps.consumers import Consumers
 from sac_sandbox.gaps.expressions import Expressions
 from sac_sandbox.gaps.handlers import Handlers
 from sac_sandbox.gaps.imports import Imports
 from sac_sandbox.gaps.loops import Loops
+from sac_sandbox.gaps.numbers import Numbers
 from sac_sandbox.gaps.statements import Statements
 from sac_sandbox.gaps.template import statements
 
@@ -23,7 +25,10 @@ def showing_its_value(tree: ast.Module) -> ast.Module:
 
 
 def closing_gaps(tree: ast.Module, of_classes: frozenset[str]) -> ast.Module:
-    passes = (Handlers(), Imports(), Classes(of_classes), Statements(), Loops(), Expressions())
+    passes = (
+        *(Handlers(), Imports(), Numbers(of_classes), Classes(of_classes)),
+        *(Statements(), Loops(), Consumers(), Expressions()),
+    )
     for rewriter in passes:
         rewriter.visit(tree)
     return tree

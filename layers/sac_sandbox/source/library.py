@@ -32,6 +32,7 @@ FIRST_FUNCTIONS = [
 ]
 # Names for annotations, which Monty does not evaluate, from a module that it does not have.
 ABSTRACT_IMPORT = re.compile(r"^from collections\.abc import .*$", re.MULTILINE)
+ANALYSIS = "from sac_sdk.index.analysis import holding"
 
 
 def home(function: str) -> str:
@@ -64,7 +65,7 @@ def _sources() -> dict[str, Callable[[], str]]:
         sources[_pure_name(module)] = partial(_pure, path)
     for path in MODULES.glob("[a-z]*.py"):
         sources[f"_sac_{path.stem}"] = partial(_supplied, path)
-    sources["_sac_html"] = _html
+    sources |= {"_sac_html": _html, "_sac_attributes": _attributes}
     return {f"/{module}.py": source for module, source in sources.items()}
 
 
@@ -83,8 +84,31 @@ def _html() -> str:
     return f"{_supplied(MODULES / 'html.py')}ENTITIES.update({name2codepoint}, apos=39)\n"
 
 
+def _attributes() -> str:
+    from collections import Counter, defaultdict, deque
+    from datetime import date, datetime, time, timedelta, timezone
+    from decimal import Decimal
+
+    kinds: list[type] = [
+        *(str, bytes, bool, int, float, list, tuple, range, dict, set, frozenset, re.Match),
+        *(Counter, defaultdict, deque, date, datetime, time, timedelta, timezone, Decimal),
+        *map(type, (iter([]), {}.keys(), {}.values(), {}.items(), len, _html)),
+    ]
+    members = {
+        kind.__name__: " ".join(
+            ["", *(name + "()" * callable(getattr(kind, name, None)) for name in dir(kind)), ""]
+        )
+        for kind in kinds
+    }
+    return f"{_supplied(MODULES / 'attributes.py')}MEMBERS.update({members})\n"
+
+
 def _pure(path: Path) -> str:
     source = path.read_text("utf-8").replace("\nimport re\n", "\nimport _sac_re as re\n")
+    if ANALYSIS in source:  # Monty has no stemmer, so `host_calls.py` does this for it
+        source = "from _host import call as _call\n" + source.replace(
+            ANALYSIS, "holding = lambda *args: _call('holding', *args)"
+        )
     return source + (
         "\nimport sys\n_print = print\n"
         "def _note(*parts): _print(*parts, file=sys.stderr)\n"

@@ -17,6 +17,24 @@ FORGOTTEN = {
     "Counter": "from collections import Counter",
     "defaultdict": "from collections import defaultdict",
 }
+# Many of these make good names for variables, so they are imported only for `name.x` or `name(x)`
+# in a program that does not bind the name.
+IF_UNBOUND = {
+    **{
+        name: f"import {imports.STAND_INS.get(name, name)} as {name}"
+        for name in {module.partition(".")[0] for module in imports.IMPORTABLE} - FORGOTTEN.keys()
+    },
+    **{
+        name: f"from {imports.STAND_INS.get(module, module)} import {name}"
+        for module, names in {
+            "collections": "OrderedDict deque namedtuple",
+            "datetime": "date datetime timedelta timezone",
+            "decimal": "Decimal",
+        }.items()
+        for name in names.split()
+    },
+}
+OF_THE_DATETIME_MODULE = {"date", "datetime", "time", "timedelta", "timezone", "UTC"}
 PRELOADS = {
     **{name: f"from {library.home(name)} import {name}" for name in FUNCTIONS},
     **FORGOTTEN,
@@ -74,7 +92,7 @@ def check(tree: ast.Module, bound: frozenset[str]) -> None:
                     _check_keywords(node, name)
             case ast.Call(func=ast.Name(id=name)) if not bound & {name, ANYTHING}:
                 _check_keywords(node, name)
-                known = name in PRELOADS or hasattr(builtins, name)
+                known = name in PRELOADS or name in IF_UNBOUND or hasattr(builtins, name)
                 # A function may call one that a later step defines, so there only a slip counts.
                 choices, cutoff = (library.FIRST_FUNCTIONS, 0.85) if deferred else (FUNCTIONS, 0.7)
                 if not known and (near := _nearest(name, choices, cutoff)):
@@ -113,7 +131,7 @@ def unshadowed(tree: ast.Module) -> ast.Module:
     return tree
 
 
-def preloaded(tree: ast.Module, own: frozenset[str]) -> ast.Module:
+def preloaded(tree: ast.Module, own: frozenset[str], left_out: dict[str, str]) -> ast.Module:
     """Begin with imports of just what the program mentions, since each takes time."""
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     used -= LATER_FUNCTIONS & own
@@ -122,15 +140,26 @@ def preloaded(tree: ast.Module, own: frozenset[str]) -> ast.Module:
         for name in sorted(used)
         if library.has(name)
     ]
-    lines += [
-        f"if {name!r} not in locals(): {PRELOADS[name]}" for name in sorted(used & PRELOADS.keys())
-    ]
+    wanted = {name: PRELOADS[name] for name in used & PRELOADS.keys()} | left_out
+    lines += [f"if {name!r} not in locals(): {wanted[name]}" for name in sorted(wanted)]
     # A first import cannot happen inside a sort key, so a function's are made here as well.
     lines += [
         f"import {name} as _sac_module" for name in sorted(imports.named(tree)) if library.has(name)
     ]
     tree.body[:0] = statements("\n".join(lines), None)
     return tree
+
+
+def unimported(tree: ast.Module, own: frozenset[str]) -> dict[str, str]:
+    """The imports that the program left out. Its use of `datetime` says which one it means."""
+    found: dict[str, str] = {}
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(ast.Name("datetime"), name) if name in OF_THE_DATETIME_MODULE:
+                found["datetime"] = "import datetime"
+            case ast.Attribute(ast.Name(name)) | ast.Call(ast.Name(name)) if name in IF_UNBOUND:
+                found.setdefault(name, IF_UNBOUND[name])
+    return {name: line for name, line in found.items() if name not in own}
 
 
 def _expects_a_slip(node: ast.AST) -> bool:

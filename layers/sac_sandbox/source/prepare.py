@@ -15,11 +15,13 @@ from sac_sdk.errors import Invalid
 
 warnings.filterwarnings("ignore", module="<program>")  # of escapes such as "\d"
 TOO_DEEP = f"The program nests deeper than {MAX_NESTING} levels. Split it into statements."
+REWRITING = 2  # raise it in a release that rewrites programs differently
 
 
 class Step(Struct, frozen=True):
     code: str
     declared: frozenset[str]  # by its classes and earlier steps': properties and special methods
+    rewriting: int = 1
 
 
 class History(Struct, frozen=True):
@@ -63,7 +65,7 @@ def prepare(code: str, history: History) -> tuple[str, History]:
         bound = history.bound | names.bound(tree)
         names.check(tree, bound)
         earlier = history.steps[-1].declared if history.steps else frozenset()
-        step = Step(code, earlier | rewrite.declared(tree))
+        step = Step(code, earlier | rewrite.declared(tree), REWRITING)
         text = ast.unparse(runnable(tree, step)) or "pass"  # Monty skips an empty feed
         return text, History((*history.steps, step), bound)
     except SyntaxError as error:
@@ -99,8 +101,9 @@ def calls_the_model(code: str) -> bool:
 
 def runnable(tree: ast.Module, step: Step) -> ast.Module:
     own = names.bound(tree)
+    left_out = names.unimported(tree, own)
     tree = names.unshadowed(rewrite.showing_its_value(tree))
-    return names.preloaded(rewrite.closing_gaps(tree, step.declared), own)
+    return names.preloaded(rewrite.closing_gaps(tree, step.declared), own, left_out)
 
 
 def quoted(code: str, line: int) -> str:
@@ -110,6 +113,8 @@ def quoted(code: str, line: int) -> str:
 
 def original_line(step: Step, line: int, column: int) -> int:
     """The program's own line for a place in its rewritten text, or 0 for code that we added."""
+    if step.rewriting != REWRITING:
+        return 0  # its text cannot be made again, and no line is better than a wrong one
     tree = runnable(parse(step.code), step)
     text = ast.unparse(tree)
     offset = len("".join(text.split("\n")[line - 1 : line])[: column - 1].encode())

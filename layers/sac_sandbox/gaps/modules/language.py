@@ -28,11 +28,6 @@ def bind(owner: Any, name: str, lacking: list[str], call: Callable[..., Any]) ->
     return call if isinstance(owner, type) else partial(call, owner)
 
 
-def has(owner: Any, name: str, having: list[str]) -> bool:
-    """`hasattr`, to which Monty's own types show no methods."""
-    return hasattr(owner, name) or type(owner).__name__.rpartition(".")[2] in having
-
-
 def print_to(*values: Any, file: Any, sep: str = " ", end: str = "\n", flush: bool = False) -> None:
     if hasattr(file, "write"):
         file.write(sep.join([str(value) for value in values]) + end)

@@ -17,7 +17,7 @@ def method(owner: Any, name: str, lacking: list[str]) -> Any:
     own = name.removesuffix("_or")
     if hasattr(owner, own) or type(owner).__name__ in lacking:
         return getattr(owner, own)
-    if isinstance(owner, type) and name not in ("maketrans", "utcnow", "today", "strptime"):
+    if isinstance(owner, type) and name not in ("maketrans", "utcnow", "today"):
         return METHODS[name]
     return partial(METHODS[name], owner)
 
@@ -75,14 +75,6 @@ def isocalendar(day: date) -> IsoCalendarDate:
     return IsoCalendarDate(thursday.year, week, day.isoweekday())
 
 
-def strptime(kind: Any, text: str, layout: str) -> Any:
-    """Monty's `%Y` takes "24" for the year 24, so a loop over layouts would stop too soon."""
-    moment = kind.strptime(text, layout)
-    if "%Y" in layout and f"{moment.year:04}" not in text:
-        raise ValueError(f"time data {text!r} does not match format {layout!r}")
-    return moment
-
-
 def _become(members: set[Any], new: set[Any]) -> None:
     members.clear()
     members.update(new)
@@ -100,7 +92,6 @@ METHODS: dict[str, Any] = {
     "format_map": lambda text, values: text.format(**values),
     "sort": sort,
     "isocalendar": isocalendar,
-    "strptime": strptime,
     "utcnow": lambda _: datetime.now(),  # the interpreter's zone is UTC
     "today": lambda kind: datetime.now() if kind is datetime else date.today(),
     "expand": expanded,
