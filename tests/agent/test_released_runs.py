@@ -45,3 +45,15 @@ def test_a_follow_up_keeps_its_variables_and_can_use_a_function_added_since(mill
         "for shout in mills: pass\nprint(len(mills), shout['id'][:0] + 'A')",
     ):
         assert mills.run(code, previous="sample").steps[0].output.strip() == "3 A", code
+
+
+def test_a_follow_up_keeps_its_variables_and_gets_the_gaps_closed_since(mills, saves):
+    shutil.copytree(saves[-1], mills.store.root, dirs_exist_ok=True)
+    code = (
+        "seen = []\n"
+        "getattr(seen, 'append')(int('\uff13'))\n"
+        "seen.extend(n for n in counts if n not in seen)\n"
+        "day = date.fromisoformat('20240101') + timedelta(weeks=0.5) * 2.0\n"
+        "print(seen, day, any(map(len, [mills, None])), len(filter_docs(mills, phrase='C++')))"
+    )
+    assert mills.run(code, previous="sample").steps[0].output.strip() == "[3, 4] 2024-01-08 True 0"

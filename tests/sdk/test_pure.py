@@ -1,16 +1,19 @@
 """The pure functions give the same on CPython and in the sandbox."""
 
 import ast
+import random
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sac_sdk
 from sac_sandbox.local import LocalSandbox
 from sac_sandbox.port import Setting, Start
 from sac_sdk import dedupe, fields, filter_docs, render, sections, tables
-from sac_sdk.filters import View
+from sac_sdk.documents import Document
+from sac_sdk.filters import Filters, View
+from sac_sdk.index.port import Query
 from tests.fixtures.notices import call
 
 STORY = " ".join(f"word{n}" for n in range(80))
@@ -46,11 +49,27 @@ FIELDS = {
     "Fixes:\n\n- a\n- b\n\n**Owner**\n\nAnn": {"Fixes": "- a\n- b", "Owner": "Ann"},
     "Summary: a line that\nwraps\nRisk: low": {"Summary": "a line that\nwraps", "Risk": "low"},
     "Version: \nRisk: low": {"Version": "", "Risk": "low"},
+    "| Paid | June |\nThanks": {"Paid": "June"},
     "Sent | May\n| Paid | June |": {"Sent": "May", "Paid": "June"},
     "See https://a.example at 10:30.\n\nTitle\n-----\n\n```\nkey: value\n```": {},
     "担当：田中": {"担当": "田中"},
 }
+ITEMS = {
+    "Risk: high\n\nFixed in\n* 2.1\n* 3.0\n\nText.": {"Risk": ["high"], "Fixed in": ["2.1", "3.0"]},
+    "Fixes:\r\n\r\n- a\r\n  long\r\n\r\n- b\r\n  - c\r\n\r\nEnd.": {
+        "Fixes": ["a\r\n  long", "b", "c"]
+    },
+    "Steps:\n1. Open\n\n2. Shut\n\n- other": {"Steps": ["Open", "Shut"]},
+    "- Parts:\n  - a\n\n  - b\n- Owner: Ann": {"Parts": ["a", "b"], "Owner": ["Ann"]},
+    "Datum: 3. März\nVersion: \nLow: -5": {"Datum": ["3. März"], "Version": [], "Low": ["-5"]},
+}
 CASES = [
+    *((f"fields({text!r}, items=True)", wanted) for text, wanted in ITEMS.items()),
+    (
+        "[len(filter_docs([{'text': 'C on 20 04'}, {'title': 'C++ recalls'}] * 150, phrase=phrase))"
+        " for phrase in ('C++', '20.04', 'recalled', ' ')]",
+        [150, 0, 150, 300],
+    ),
     *(
         (f"[(s['level'], s['heading']) for s in sections({text!r})]", wanted)
         for text, wanted in HEADINGS.items()
@@ -138,6 +157,7 @@ def test_whatever_is_read_from_a_text_can_be_quoted_from_it(text):
     parts = [section["text"] for section in sections(text)]
     parts += [row["quote"] for table in tables(text) for row in table]
     parts += fields(text).values()
+    parts += [item for items in fields(text, items=True).values() for item in items]
     assert [part for part in parts if " ".join(part.split()) not in " ".join(text.split())] == []
 
 
@@ -169,6 +189,68 @@ def test_no_line_is_lost_between_sections(text):
 def test_filtering_in_memory_agrees_with_the_index(session_on, filters):
     session = session_on()
     assert filter_docs(call(session, "scan"), **filters) == call(session, "scan", **filters)
+
+
+PIECES = [
+    *(
+        "C",
+        "c",
+        "C++",
+        "C#",
+        "20",
+        "04",
+        "20.04",
+        "20.04.1",
+        "v20.04",
+        "a::b",
+        "it's",
+        "don\u2019t",
+    ),
+    *(
+        "recall",
+        "Recalled",
+        "café",
+        "CAFE",
+        "\ufb01x",
+        "fix",
+        "東",
+        "京",
+        "नमस्ते",
+        "so\xadft",
+        "soft",
+    ),
+    *(" ", " ", " ", " ", "\n", "\xa0", "\u200b", "-", ".", "_", "+", "#", "%", "€", "/"),
+]
+
+
+def test_a_phrase_keeps_in_memory_what_it_finds_in_the_index(index):
+    chance = random.Random(0)
+    pages = [(chance.choices(PIECES, k=2), chance.choices(PIECES, k=12)) for _ in range(80)]
+    index.put(
+        "c",
+        [
+            Document(id=f"{n:02}", title="".join(a), text="".join(b))
+            for n, (a, b) in enumerate(pages)
+        ],
+    )
+    collection = index.open(View("c"))
+    records = list(collection.scan(Query()))
+    # Runs of a page's own pieces, some of them from its title into its text.
+    runs = st.builds(
+        lambda page, start, length: [*page[0], *page[1]][start : start + length],
+        *(st.sampled_from(pages), st.integers(0, 12), st.integers(1, 4)),
+    )
+
+    @settings(max_examples=60, derandomize=True, deadline=None)
+    @given(st.builds(str.join, st.sampled_from(["", " "]), runs))
+    @example("C++")
+    @example("20.04")
+    @example("\u200b")
+    def agrees(phrase):
+        found = collection.scan(Query(filters=Filters(phrase=phrase)))
+        assert filter_docs(records, phrase=phrase) == list(found)
+
+    agrees()
 
 
 def test_filtering_by_date_in_memory_counts_the_undated(capsys):

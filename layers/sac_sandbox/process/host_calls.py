@@ -42,6 +42,10 @@ class HostCalls:
                 self._fall_short(Shortfall("item_failed", shortened(error, MAX_ERROR), names))
                 self._output.note(shortened(error, MAX_ERROR))
                 return {"return_value": None}
+            case ("holding", str(phrase), list(documents)) if all(map(_is_two_texts, documents)):
+                from sac_sdk.index.analysis import holding
+
+                return {"return_value": holding(phrase, documents)}
             case (str(name), list(args), dict(kwargs)) if all(isinstance(k, str) for k in kwargs):
                 try:
                     return self._sdk(name, args, kwargs)
@@ -89,6 +93,10 @@ class HostCalls:
 
     def _fall_short(self, shortfall: Shortfall) -> None:
         self._shortfalls.setdefault(shortfall.message, shortfall)
+
+
+def _is_two_texts(value: object) -> bool:
+    return isinstance(value, list) and [type(part) for part in value] == [str, str]
 
 
 def returned(value: bytes) -> Returned:

@@ -145,6 +145,17 @@ def consecutive(text: str, language: str = ENGLISH) -> list[Phrase]:
     return [phrase] if phrase else required(text, language)
 
 
+def holding(phrase: str, documents: list[list[str]], language: str = ENGLISH) -> list[bool]:
+    """For each document's title and text, whether an index would find the phrase there."""
+    if words := spaced_terms(phrase, language):
+        return [
+            any(f" {words} " in f" {spaced_terms(t, language)} " for t in texts)
+            for texts in documents
+        ]
+    wanted = set(signs(phrase))
+    return [bool(wanted) and wanted <= set(signs("".join(texts))) for texts in documents]
+
+
 def ranking(query: str, language: str = ENGLISH) -> list[Phrase]:
     """What a document may hold to rank for the query."""
     shouted = {word.lower() for word in re.findall(r"\b[A-Z]{2,}\b", query)}

@@ -15,13 +15,14 @@ _NEAR = 0.85  # the share of three-word runs that near-identical texts have in c
 _PROBES = 6
 _CANDIDATES = 20
 _CHARACTERS_PER_TOKEN = 3
+_TEXTS_A_CALL = 200
 
 
 def filter_docs(items: list[dict[str, Any]], **filters: Any) -> list[dict[str, Any]]:
     """the items that pass the filters
 
     Applies the retrieving functions' filters in memory. `phrase` looks in the title and the text
-    or snippet, in any letter case; unlike the index, it needs the same word endings and accents.
+    or snippet, and matches as in the index: in any letter case, by stem, and `C++` is not `C`.
 
     Example:
         docs = scan()
@@ -44,13 +45,8 @@ def filter_docs(items: list[dict[str, Any]], **filters: Any) -> list[dict[str, A
         items = [item for item in items if _source(item).startswith(prefixes)]
     for field, wanted in given.get("where", {}).items():
         items = [item for item in items if _satisfies(item.get(field), wanted)]
-    if "phrase" in given:
-        phrase = _spaced(given["phrase"])
-        items = [
-            item
-            for item in items
-            if phrase in _spaced(_body(item)) or phrase in _spaced(item.get("title") or "")
-        ]
+    if given.get("phrase", "").strip():
+        items = _saying(given["phrase"], items)
     if "after" in given or "before" in given:
         dated = [item for item in items if item.get("published")]
         if len(dated) < len(items):
@@ -202,8 +198,15 @@ def _body(item: Any) -> str:
     return str(item.get("text") or item.get("snippet") or "") if isinstance(item, dict) else item
 
 
-def _spaced(text: str) -> str:
-    return " " + " ".join(_WORD.findall(text.casefold())) + " "
+def _saying(phrase: str, items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    from sac_sdk.index.analysis import holding
+
+    kept = []
+    for start in range(0, len(items), _TEXTS_A_CALL):
+        some = items[start : start + _TEXTS_A_CALL]
+        found = holding(phrase, [[str(item.get("title") or ""), _body(item)] for item in some])
+        kept += [item for n, item in enumerate(some) if found[n]]
+    return kept
 
 
 def _host(url: str) -> str:

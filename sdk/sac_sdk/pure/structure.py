@@ -84,18 +84,21 @@ def tables(doc: dict[str, Any] | str) -> list[list[dict[str, Any]]]:
     return found
 
 
-def fields(text: dict[str, Any] | str) -> dict[str, str]:
-    """{label: exact value}, from "Label: value" or a label line above its value or list; first wins
+def fields(text: dict[str, Any] | str, items: bool = False) -> dict[str, Any]:
+    """{label: exact value}, from "Label: value" or a label line above; first wins; items: as lists
 
     Takes a string, a section or a document. Labels may be bold or in a list, and a row of two
     cells counts too. A value runs on to the next blank line or label, and keeps its line breaks
-    and bullets so that it can be quoted. Where a label repeats, call this on each section.
+    and bullets so that it can be quoted. With `items=True` every value is a list of exact texts:
+    a list's items without their bullets or numbers, or else the one value. Where a label repeats,
+    call this on each section.
 
     Example:
         print(fields("**Risk:** high\\n\\nFixed in\\n* 2.1\\n* 3.0"))
+        print(fields("Fixed in\\n* 2.1\\n* 3.0", items=True)["Fixed in"])
     """
     lines = _lines(text, "fields")
-    found: dict[str, str] = {}
+    found: dict[str, Any] = {}
     n, opens = 0, True
     while n < len(lines):
         line = lines[n].strip()
@@ -116,10 +119,14 @@ def fields(text: dict[str, Any] | str) -> dict[str, str]:
             label = _plain(line)
         opens = False
         if label:
-            value, n = _value(lines, n, value, line.startswith(_BULLETS))
+            in_list = line.startswith(_BULLETS)
+            cell = value if line[0] == "|" else ""  # it ends at its `|`
+            value, end, n = _value(lines, n, value, in_list)
+            if cell:
+                value, end = cell, len(lines)
             opens = True
             if label not in found:
-                found[label] = value
+                found[label] = _items(value, lines, end, in_list) if items else value
     return found
 
 
@@ -307,8 +314,8 @@ def _is_label_line(line: str, below: str) -> bool:
     return below.startswith(_BULLETS) or not _labelled(below)[0] or len(below) > _LABEL_CHARACTERS
 
 
-def _value(lines: list[str], n: int, first: str, in_list: bool) -> tuple[str, int]:
-    """A value that starts with `first` and runs on from line `n`, and the line after it."""
+def _value(lines: list[str], n: int, first: str, in_list: bool) -> tuple[str, int, int]:
+    """A value that starts with `first` and runs on from line `n`, its end, and the next to read."""
     parts = [first] if first else []
     if not first and n + 1 < len(lines) and not lines[n].strip():
         n += 1
@@ -328,4 +335,35 @@ def _value(lines: list[str], n: int, first: str, in_list: bool) -> tuple[str, in
         parts.append(lines[n])
         n += 1
     # Items of a list may have labels of their own, so they are read again.
-    return "\n".join(parts).strip(), n - len(parts) if listing and not first else n
+    return "\n".join(parts).strip(), n, n - len(parts) if listing and not first else n
+
+
+def _items(value: str, lines: list[str], n: int, in_list: bool) -> list[str]:
+    """The items of a value that ends before line `n`. A list runs on over its blank lines."""
+    own = value.split("\n") if value else []
+    if own and _marker(own[0]):
+        while n < len(lines):
+            line, after_blank = lines[n], not lines[n - 1].strip()
+            if line.strip() and not line[0].isspace():
+                sibling = _marker(line) and line[0].isdigit() == own[0][0].isdigit()
+                wrapped = not after_blank and line[0].isalnum() and not _labelled(line.strip())[0]
+                if in_list or not (sibling or wrapped):
+                    break
+            own.append(line)
+            n += 1
+    # One number is no list: "3. März" is a date.
+    numbered = len([line for line in own if _NUMBERED.match(line.lstrip())]) > 1
+    found: list[list[str]] = []
+    for line in own:
+        marker = _marker(line) if numbered or not line.lstrip()[:1].isdigit() else 0
+        if marker or not found:
+            found.append([])
+        found[-1].append(line.lstrip()[marker:] if marker else line)
+    return ["\n".join(item).strip() for item in found]
+
+
+def _marker(line: str) -> int:
+    """The length of a line's bullet or number, or 0."""
+    line = line.lstrip()
+    number = _NUMBERED.match(line)
+    return len(number.group()) if number else 2 if line.startswith(_BULLETS) else 0
