@@ -253,6 +253,14 @@ def test_a_phrase_keeps_in_memory_what_it_finds_in_the_index(index):
     agrees()
 
 
+def test_a_phrase_is_stemmed_in_the_collections_language(sqlite_index):
+    sqlite_index.create("c", "german")
+    sqlite_index.put("c", [Document(id="a", text="Die Kündigungen")])
+    setting = Setting(view=View("c"), seconds=60, index_calls=5)
+    program = "count(phrase='Kündigung'), len(filter_docs(scan(), phrase='Kündigung'))"
+    assert LocalSandbox(sqlite_index).run(setting, Start(program)).output == "(1, 1)\n"
+
+
 def test_filtering_by_date_in_memory_counts_the_undated(capsys):
     filter_docs([{"published": None}], after="2024")
     assert capsys.readouterr().out == "Undated, so left out by the date filter: 1.\n"

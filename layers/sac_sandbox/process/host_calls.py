@@ -1,6 +1,7 @@
 """The host's side of the calls that `inside.py` makes. Their arguments are untrusted."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from pydantic_monty import ExternalResult
@@ -14,8 +15,9 @@ from sac_sandbox.port import (
     RolledBack,
 )
 from sac_sandbox.process.output import Output, shortened
-from sac_sdk.errors import Invalid, OutOfRange, SacError, Throttled, TooLarge, Unavailable
+from sac_sdk.errors import Invalid, NotFound, OutOfRange, SacError, Throttled, TooLarge, Unavailable
 from sac_sdk.host.session import Pause, Session
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.rows import sources_of
 from sac_sdk.shortfall import Shortfall, limit_met
 
@@ -45,7 +47,7 @@ class HostCalls:
             case ("holding", str(phrase), list(documents)) if all(map(_is_two_texts, documents)):
                 from sac_sdk.index.analysis import holding
 
-                return {"return_value": holding(phrase, documents)}
+                return {"return_value": holding(phrase, documents, self._language)}
             case (str(name), list(args), dict(kwargs)) if all(isinstance(k, str) for k in kwargs):
                 try:
                     return self._sdk(name, args, kwargs)
@@ -80,6 +82,14 @@ class HostCalls:
                 outcome.answer = session.answer
         outcome.output = self._output.text()
         return outcome
+
+    @cached_property
+    def _language(self) -> str:
+        try:
+            self._session = self._session or self._connect()
+        except NotFound:  # a program may filter items of its own, with no collection
+            return ENGLISH
+        return self._session.retrieval.collection.info().language
 
     def _sdk(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> ExternalResult | Pause:
         self._session = self._session or self._connect()
