@@ -13,9 +13,9 @@ from tenacity import Retrying, retry_if_exception_type, wait_random
 from sac.connection import Connection
 from sac.programs import Programs, Watch, complete_diff
 from sac.transports.port import segment
-from sac_agent.run import StrategyName
+from sac_agent.run import Budget, StrategyName
 from sac_api import limits
-from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary
+from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary, WebRequest, WebRequestPage
 from sac_sdk.documents import Document, Record
 from sac_sdk.errors import Invalid, SacError, Throttled
 
@@ -60,6 +60,7 @@ class Client(Connection):
         question: str,
         *,
         collection: str | None = None,
+        web: bool | None = None,
         strategy: StrategyName = "code",
         instructions: str | None = None,
         from_program: str | None = None,
@@ -67,17 +68,23 @@ class Client(Connection):
         max_tokens: int | None = None,
         max_steps: int | None = None,
         max_seconds: float | None = None,
+        max_searches: int | None = None,
+        max_fetches: int | None = None,
         watch: Watch | None = None,
     ) -> Run:
-        """Have the model answer. `previous` is the id of a run to follow up."""
+        """Have the model answer. `previous` is the id of a run to follow up.
+
+        With `web` it may search the web, and sees a collection only if one is named.
+        """
         body = {
             "question": question,
             "collection": collection,
+            "web": web,
             "strategy": strategy,
             "instructions": instructions,
             "from_program": from_program,
             "previous": previous,
-            "budget": _budget(max_tokens, max_steps, max_seconds),
+            "budget": _budget(max_tokens, max_steps, max_seconds, max_searches, max_fetches),
         }
         return self.submit(body, watch)
 
@@ -91,9 +98,12 @@ class Client(Connection):
         diff: bool = False,
         accept: bool = False,
         collection: str | None = None,
+        web: bool | None = None,
         previous: str | None = None,
         max_tokens: int | None = None,
         max_seconds: float | None = None,
+        max_searches: int | None = None,
+        max_fetches: int | None = None,
         watch: Watch | None = None,
     ) -> Run:
         """Run a program: a file, the name of a saved one, or the source in `code`."""
@@ -105,8 +115,9 @@ class Client(Connection):
             "diff": diff,
             "accept": accept,
             "collection": collection,
+            "web": web,
             "previous": previous,
-            "budget": _budget(max_tokens, None, max_seconds),
+            "budget": _budget(max_tokens, None, max_seconds, max_searches, max_fetches),
         }
         return self.submit(body, watch)
 
@@ -150,6 +161,15 @@ class Client(Connection):
             query["cursor"] = page.cursor
         return found
 
+    def web_requests(self, run_id: str) -> list[WebRequest]:
+        """Every query and URL that a run sent out, or was refused."""
+        found: list[WebRequest] = []
+        path, cursor = f"/v1/runs/{segment(run_id)}/web", "0"
+        while cursor:
+            page = self.api.call("GET", path, query={"cursor": cursor}, kind=WebRequestPage)
+            found, cursor = found + page.requests, page.cursor or ""
+        return found
+
     def cancel(self, run_id: str) -> Run:
         """Stop a run, keeping its rows so far."""
         run = self.api.call("POST", f"/v1/runs/{segment(run_id)}/cancel", kind=Run)
@@ -166,10 +186,12 @@ class Client(Connection):
         max_tokens: int | None = None,
         max_steps: int | None = None,
         max_seconds: float | None = None,
+        max_searches: int | None = None,
+        max_fetches: int | None = None,
         watch: Watch | None = None,
     ) -> Run:
         """Go on with a run that stopped short. A new budget counts what has been spent."""
-        body = {"budget": _budget(max_tokens, max_steps, max_seconds)}
+        body = {"budget": _budget(max_tokens, max_steps, max_seconds, max_searches, max_fetches)}
         run = self.api.call("POST", f"/v1/runs/{segment(run_id)}/resume", body, kind=Run)
         return self._follow(run, watch)
 
@@ -223,8 +245,9 @@ def program_fields(program: str | Path) -> dict[str, str]:
         raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def _budget(tokens: int | None, steps: int | None, seconds: float | None) -> dict[str, Any]:
-    return _given({"max_tokens": tokens, "max_steps": steps, "max_seconds": seconds})
+def _budget(*figures: float | None) -> dict[str, Any]:
+    """In the order of `Budget`'s fields."""
+    return _given(dict(zip(Budget.__struct_fields__, figures, strict=True)))
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:

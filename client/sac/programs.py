@@ -11,6 +11,7 @@ from sac_agent.programs.store import checked
 from sac_api.programs.schemas import Program, ProgramPage, ProgramSummary, Saved
 from sac_api.schemas import Run
 from sac_sdk.errors import Conflict, SacError
+from sac_sdk.filters import NO_COLLECTION
 
 Watch = Callable[[Run], None]
 REPAIR_TRIES = 3
@@ -49,9 +50,14 @@ class Programs:
             body["replay"] = self._run(saved.replay).id
         return saved
 
-    def put(self, name: str, code: str) -> Saved:
-        """Import a program's source, as a new version if the name is taken."""
-        return self._api.call("PUT", _path(name), {"code": code, **self._place}, kind=Saved)
+    def put(self, name: str, code: str, *, web: bool = False) -> Saved:
+        """Import a program's source, as a new version if the name is taken.
+
+        With `web` and no collection named, it is a program for the web alone.
+        """
+        alone = web and self._place["collection"] is None
+        place = {"collection": NO_COLLECTION} if alone else self._place
+        return self._api.call("PUT", _path(name), {"code": code, **place}, kind=Saved)
 
     def delete(self, name: str) -> None:
         self._api.call("DELETE", _path(name), query=self._place)

@@ -14,15 +14,15 @@ from infra.bootstrap import TOOLS, uv
 
 ROOT = TOOLS.parent
 PYTHON = "3.13"
-HOLDS_RUNS = "functions/engine.py layers/sac_api layers/sac_agent layers/sac_sandbox"
+HOLDS_RUNS = "functions/engine.py layers/sac_api layers/sac_agent layers/sac_sandbox layers/sac_web"
 SOURCES = {
     "api": HOLDS_RUNS + " layers/sac_ingest",
     "agent": HOLDS_RUNS,
     "merge": HOLDS_RUNS,
-    "authorizer": "layers/sac_api layers/sac_agent layers/sac_sandbox",
+    "authorizer": "layers/sac_api layers/sac_agent layers/sac_sandbox layers/sac_web",
     "sandbox": "functions/index.py layers/sac_sandbox",
     "indexer": "functions/index.py layers/sac_ingest",
-    "ingest": "layers/sac_ingest layers/sac_agent layers/sac_sandbox",
+    "ingest": "layers/sac_ingest layers/sac_agent layers/sac_sandbox layers/sac_web",
 }
 IN_EVERY_FUNCTION = "functions/__init__.py functions/logs.py sdk/sac_sdk"
 # Dependencies of dependencies that no function imports: gRPC, the model hub and symbolic algebra.

@@ -12,12 +12,14 @@ from sac_agent.hosts.deadline import Deadline
 from sac_agent.limits import STEP_SECONDS
 from sac_agent.models.port import Model
 from sac_agent.run import Budget, Run, Status
-from sac_agent.runs import ledger
+from sac_agent.runs import ledger, traffic
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.claim import Claim, folder_of
 from sac_agent.runs.state import Ending, LoopState, Phase
 from sac_sandbox.port import Outcome, Sandbox, Setting
 from sac_sdk.errors import Unavailable
+from sac_sdk.web import Visit, WebAccess
+from sac_web.port import Web
 
 T = TypeVar("T")
 
@@ -55,6 +57,8 @@ class Context:
     model: Model | None
     deadline: Deadline
     inline: bool = False  # a caller is waiting, so nothing is tried twice
+    web: Web | None = None
+    last_pages: list[Visit] | None = None  # a saved program's, once they have been loaded
 
     @property
     def run(self) -> Run:
@@ -110,6 +114,7 @@ class Context:
             index_calls=max(0, self.state.index_calls - self.run.usage.index_calls),
             run=self.root.run.id,
             in_branch=self.in_branch,
+            web=WebAccess(self.run.request.web, traffic.encoded(self.root, self.claim)),
             read=ledger.read_so_far(self.claim, self.root),
         )
 

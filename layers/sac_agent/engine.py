@@ -27,6 +27,8 @@ from sac_sandbox.port import Sandbox
 from sac_sdk.errors import Conflict, Invalid, NotFound, SacError, Throttled, Unavailable
 from sac_sdk.rows import Row
 from sac_sdk.shortfall import Shortfall
+from sac_web import settings as web_settings
+from sac_web.port import Web
 
 RUN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 EndHook = Callable[["Engine", Run], None]
@@ -58,7 +60,9 @@ class Engine:
         host: Host,
         ceilings: Ceilings | None = None,
         end_hooks: Sequence[EndHook] = (),
+        web: Web | None = None,
     ) -> None:
+        self.web = web
         self.store, self.sandbox, self.model, self.host = store, sandbox, model, host
         self.ceilings, self.end_hooks = ceilings or Ceilings(), list(end_hooks)
 
@@ -71,6 +75,8 @@ class Engine:
         lifecycle.validate(request)
         if request.code is None and self.model is None:
             raise Invalid(SET_UP)
+        if request.web and self.web is None:
+            raise Invalid(web_settings.SET_UP)
         previous = self._recovered(request.previous) if request.previous else None
         self.sandbox.query(request.view, "exists", {})
         request = replace(request, budget=self.ceilings.grant(request.budget))
@@ -153,7 +159,7 @@ class Engine:
 
     @property
     def _runner(self) -> Runner:
-        return Runner(self.store, self.sandbox, self.model, self._run_end_hooks)
+        return Runner(self.store, self.sandbox, self.model, self._run_end_hooks, web=self.web)
 
     def _run_end_hooks(self, run: Run) -> None:
         for hook in self.end_hooks:

@@ -11,6 +11,7 @@ from sac_agent.context import spawn
 from sac_agent.hosts.tasks import FanOut, Task
 from sac_agent.limits import BRANCH_OUTPUT, FAN_OUT_BYTES, SLICES
 from sac_agent.run import Request, Run
+from sac_agent.runs import traffic
 from sac_agent.runs.budget import tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.outcomes import joined, paused_in
@@ -54,12 +55,23 @@ def _branch(parent: Claim, fan: FannedOut, paused: Paused, n: int) -> Claim:
     run_id, asked = f"{parent.run.id}/{fan.number}-{n}", parent.run.request
     branch = Claim.read(parent.store, run_id)
     if branch is None:
-        request = Request(view=asked.view, instructions=asked.instructions)
+        request = Request(view=asked.view, instructions=asked.instructions, web=asked.web)
         run = Run(id=run_id, request=request, created=parent.run.created)
         branch = Claim(parent.store, run, LoopState(phase=Opening(), index_calls=fan.index_calls))
         calls.module_for(paused).start_branch(branch, paused.arguments, fan, n)
-    branch.run.request.budget = replace(asked.budget, max_tokens=fan.tokens)
+    budget, used = asked.budget, fan.usage
+    branch.run.request.budget = replace(
+        budget,
+        max_tokens=fan.tokens,
+        max_searches=_share((budget.max_searches or 0) - used.web_searches, fan, n),
+        max_fetches=_share((budget.max_fetches or 0) - used.web_fetches, fan, n),
+    )
     return branch
+
+
+def _share(left: int, fan: FannedOut, n: int) -> int | None:
+    """The first branches get the remainder. None is no share at all."""
+    return max(0, (left + fan.branches - 1 - n) // fan.branches) or None
 
 
 def merge(parent: Claim) -> bool:
@@ -82,6 +94,7 @@ def _gather(parent: Claim, fan: FannedOut) -> tuple[Outcome, list[Any], bool]:
     before, paused = paused_in(parent, fan)
     branches = _each([partial(_branch, parent, fan, paused, n) for n in range(fan.branches)])
     ended = all(branch.run.status != "running" for branch in branches)
+    traffic.gather(parent, branches)
     parent.run.usage, size, collecting = replace(fan.usage), 0, []
     for n, branch in enumerate(branches):
         run, items = branch.run, branch.state.items

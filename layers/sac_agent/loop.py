@@ -28,7 +28,7 @@ from sac_agent.runs.state import (
 )
 from sac_agent.runs.transcript import FOLDED_CHARACTERS
 from sac_agent.shortfalls import record
-from sac_agent.strategies import Strategy, strategy_named
+from sac_agent.strategies import Strategy, strategy_for
 from sac_agent.strategies.port import FinalAnswer, Program
 from sac_sandbox.port import Finished, Outcome, Paused, Resume, RolledBack, Start
 from sac_sdk.errors import Invalid
@@ -40,7 +40,7 @@ REPLY_TOKENS_WHEN_FULL = 2_000
 
 def advance(context: Context) -> None:
     """Work until the run ends or fans out. Raises `OutOfTime` and `Stopped`."""
-    state, strategy = context.state, strategy_named(context.run.request.strategy)
+    state, strategy = context.state, strategy_for(context.run.request)
     while not isinstance(phase := state.phase, Ending):
         # An answer that has been paid for is accepted, however late.
         if not isinstance(phase, Answering):
@@ -165,6 +165,9 @@ def serve_call(context: Context, waiting: Waiting) -> Phase:
 
 def resume_step(context: Context, phase: Waiting | Merged, served: calls.Served) -> Phase:
     before, paused = outcomes.paused_in(context.claim, phase)
+    before.output = lines(before.output, served.output)
+    before.retrieved |= served.retrieved
+    before.read += served.read
     outcomes.fall_short(before, *served.shortfalls)
     before.succeeded += served.succeeded
     if served.error:

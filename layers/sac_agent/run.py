@@ -21,6 +21,8 @@ class Budget(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tru
     max_tokens: Annotated[int, Meta(ge=1)] | None = None
     max_steps: Annotated[int, Meta(ge=1)] | None = None
     max_seconds: Annotated[float, Meta(gt=0)] | None = None
+    max_searches: Annotated[int, Meta(ge=1)] | None = None  # of the web
+    max_fetches: Annotated[int, Meta(ge=1)] | None = None
 
 
 class Request(Struct, kw_only=True, omit_defaults=True):
@@ -31,6 +33,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     code: str | None = None
     params: dict[str, Any] = {}
     strategy: StrategyName = "code"
+    web: bool = False  # whether it may search and fetch the web
     budget: Budget = field(default_factory=Budget)
     instructions: str | None = None  # more for the model to read, after the card
     preview: bool = True  # whether the first message shows the card and the top hits
@@ -46,6 +49,8 @@ class Usage(Struct, kw_only=True):
     total_tokens: int = 0
     model_calls: int = 0
     index_calls: int = 0
+    web_searches: int = 0
+    web_fetches: int = 0
     unconfirmed_tokens: int = 0  # the most that calls whose reply has not been seen may have cost
 
     def add(self, other: "Usage") -> None:
@@ -101,6 +106,7 @@ class Run(Struct, kw_only=True):
     row_key: list[str] = []
     ledger: list[Blob] = []  # each step's rows and sources; `Engine.ledger` reads them
     draft: Blob | None = None  # the ledger's entry for a step that never ended
+    web: list[Blob] = []  # what it asked of the web, and got; `runs/traffic.py` keeps it
     findings: dict[str, Any] = {}  # what end hooks add for the caller, such as a diff
 
     def fall_short(self, shortfall: Shortfall) -> None:

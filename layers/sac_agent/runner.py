@@ -11,7 +11,7 @@ from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Continue, Done, FanOut, Next, Task
 from sac_agent.models.port import Model
 from sac_agent.run import Run
-from sac_agent.runs import ledger, outcomes
+from sac_agent.runs import ledger, outcomes, traffic
 from sac_agent.runs.claim import GRACE, Claim, Superseded
 from sac_agent.runs.ledger import Ledger
 from sac_agent.runs.state import Ending, FannedOut, PausedPhase
@@ -19,6 +19,7 @@ from sac_agent.stores.port import Store
 from sac_sandbox.port import Outcome, Sandbox
 from sac_sdk.errors import NotFound, SacError, Throttled, TooLarge, Unavailable
 from sac_sdk.shortfall import Shortfall
+from sac_web.port import Web
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Runner:
     sandbox: Sandbox
     model: Model | None
     run_end_hooks: Callable[[Run], None]
+    web: Web | None = None
 
     def advance(self, task: Task, deadline: Deadline) -> Next:
         claim = self._claim(task)
@@ -48,7 +50,9 @@ class Runner:
 
     def work_on(self, claim: Claim, deadline: Deadline, *, inline: bool = False) -> Done | FanOut:
         try:
-            _advance(Context(claim, claim, self.sandbox, self.model, deadline, inline))
+            _advance(
+                Context(claim, claim, self.sandbox, self.model, deadline, inline, web=self.web)
+            )
         except Stopped as stopped:
             self.end(claim, claim.state.stopped(stopped.status, stopped.error), stopped.cut_short)
             return Done()
@@ -96,6 +100,8 @@ class Runner:
             if self.store.get(cancel_key(run.id)):
                 run.status, run.error = "cancelled", None
             run.shortfalls.append(Shortfall("stopped", run.error or "The run was cancelled."))
+        with suppress(NotFound):
+            traffic.name_the_unfetched(self.store, run)
         self.run_end_hooks(run)
         claim.save()
 
@@ -111,7 +117,7 @@ class Runner:
     def _advance_slice(self, parent: Claim, slice_: int, deadline: Deadline) -> Done:
         with suppress(Stopped):
             for branch in fanout.unfinished_branches(parent, slice_):
-                context = Context(branch, parent, self.sandbox, self.model, deadline)
+                context = Context(branch, parent, self.sandbox, self.model, deadline, web=self.web)
                 _advance(context)
                 if branch.run.status == "running":  # format 1 could save a branch as it was ending
                     context.enter(branch.state.phase)

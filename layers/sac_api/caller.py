@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sac_api import limits
 from sac_sdk.errors import Forbidden, NotFound, TooLarge
-from sac_sdk.filters import Filters, View, check_collection, parse_filters
+from sac_sdk.filters import NO_COLLECTION, Filters, View, check_collection, parse_filters
 
 # What a route needs: "any" key; one that may "read" beyond saved programs; one that may "write";
 # or an "admin" key, which has no restriction at all.
@@ -22,6 +22,7 @@ class Caller(Struct, frozen=True, kw_only=True):
     programs_only: bool = False
     daily_tokens: int | None = None
     admin: bool = False
+    web: bool = False  # granted; an admin key needs no grant
 
     @property
     def home(self) -> str:
@@ -36,6 +37,10 @@ class Caller(Struct, frozen=True, kw_only=True):
         if access == "admin" and (self.forced or not self.admin):
             raise Forbidden("This needs a key with no restriction, quota or expiry, and no scope.")
 
+    def require_web(self) -> None:
+        if not (self.web or self.admin):
+            raise Forbidden("This key may not reach the web. `sac keys create --web` grants that.")
+
     def narrowed(self, scope: Filters | None) -> "Caller":
         if scope is None or scope == Filters():
             return self
@@ -44,11 +49,11 @@ class Caller(Struct, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, forced=[*self.forced, scope])
 
     def sees(self, collection: str) -> bool:
-        return self.collections is None or collection in self.collections
+        return self.collections is None or collection in (NO_COLLECTION, *self.collections)
 
     def view(self, collection: str) -> View:
         """The answer depends on the key and the name alone, never on what exists."""
-        if not self.sees(check_collection(collection)):
+        if not self.sees(collection and check_collection(collection)):
             allowed = ", ".join(self.collections or [])
             raise NotFound(f'No collection "{collection}" for this key. Collections: {allowed}.')
         return View(collection, self.forced)
@@ -59,7 +64,7 @@ class Caller(Struct, frozen=True, kw_only=True):
         if self.forced:
             # A write replaces by id, which would touch, and so reveal, documents out of scope.
             raise Forbidden("A key or request with a filter cannot change a collection.")
-        return self.view(collection).collection
+        return self.view(check_collection(collection)).collection
 
     def covers(self, view: View) -> bool:
         """Whether all that `view` shows is in scope: it has each of this caller's filters."""

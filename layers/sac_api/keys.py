@@ -97,6 +97,7 @@ def stored_caller(store: Store, secret: str) -> Caller | None:
         read_only=key.read_only,
         programs_only=key.programs_only,
         daily_tokens=key.daily_tokens,
+        web=key.web,
         admin=not key.restricted,
     ).narrowed(key.scope)
 

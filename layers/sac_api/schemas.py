@@ -39,6 +39,7 @@ class RunSummary(Struct, kw_only=True):
     question: str | None
     program: str | None
     strategy: StrategyName
+    web: bool = False
     previous: str | None
     created: datetime
     ended: datetime | None
@@ -74,6 +75,24 @@ class RowPage(Struct):
     evidence: list[Evidence | None] = []  # for each row, in the same order
 
 
+class WebRequest(Struct, kw_only=True, omit_defaults=True):
+    """A search, which has a `query`, or a page, which has a `url`."""
+
+    time: str
+    result: Literal["searched", "fetched", "unchanged", "gone", "refused", "failed"]
+    error: str | None = None
+    query: str | None = None
+    filters: Filters | None = None
+    hits: int | None = None
+    url: str | None = None
+    redirects: list[str] = []
+
+
+class WebRequestPage(Struct):
+    requests: list[WebRequest]
+    cursor: str | None
+
+
 class Grant(Struct, kw_only=True, forbid_unknown_fields=True):
     """What a key may do. With no restriction it may do anything, and manage keys."""
 
@@ -84,6 +103,7 @@ class Grant(Struct, kw_only=True, forbid_unknown_fields=True):
     read_only: bool = False
     programs_only: bool = False
     daily_tokens: Annotated[int, Meta(ge=0)] | None = None
+    web: bool = False  # lets a restricted key reach the web, as one with no restriction may
 
     @property
     def restricted(self) -> bool:

@@ -12,6 +12,7 @@ from sac_sandbox.process.invocation import Branch, Invocation
 from sac_sdk.filters import View
 from sac_sdk.host import queries
 from sac_sdk.host.session import Session
+from sac_sdk.index.nothing import open_view
 from sac_sdk.index.port import Index
 
 if TYPE_CHECKING:
@@ -60,12 +61,13 @@ class LocalSandbox:
         shared: Monty | None = None,
     ) -> Outcome:
         def connect() -> Session:
-            collection = self._index.open(setting.view)
+            collection = open_view(self._index, setting.view)
             return Session(
                 collection,
                 index_calls=setting.index_calls,
                 models=self._models,
                 in_branch=setting.in_branch,
+                web=setting.web,
                 read_earlier=setting.read,
             )
 

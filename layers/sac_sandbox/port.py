@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from sac_sdk.filters import View
 from sac_sdk.rows import Emission
 from sac_sdk.shortfall import Shortfall
+from sac_sdk.web import WebAccess
 
 
 class Setting(Struct, kw_only=True):
@@ -18,6 +19,7 @@ class Setting(Struct, kw_only=True):
     index_calls: int
     run: str = ""  # names the folder of the store through which large payloads travel
     in_branch: bool = False  # then `parallel` runs in series, and `delegate` is refused
+    web: WebAccess = field(default_factory=WebAccess)
     read: frozenset[int] = frozenset()  # the checksums of the sources that the run has read whole
 
 

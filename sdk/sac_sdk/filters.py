@@ -14,6 +14,7 @@ from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.index.limits import MAX_COLLECTION_NAME, MAX_FILTER_VALUES
 from sac_sdk.text import clip
 
+NO_COLLECTION = ""  # in the view of a run over the web alone
 OPERATORS = ("gte", "gt", "lte", "lt")
 _MOMENT = re.compile(
     r"(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?)?)?",

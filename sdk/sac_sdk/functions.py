@@ -5,7 +5,7 @@ reference, and the code after "Example:" runs as a test.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NoReturn, TypeVar, Unpack
+from typing import Any, Literal, NoReturn, TypedDict, TypeVar, Unpack
 
 from sac_sdk.pure import shaping, structure
 from sac_sdk.registry import FilterKeywords, sdk_function
@@ -23,6 +23,14 @@ class SearchKeywords(FilterKeywords, total=False):
     k: int
     mode: Mode | None
     sort: str | None
+
+
+class WebFilterKeywords(TypedDict, total=False):
+    site: str | list[str] | None
+    exclude_site: str | list[str] | None
+    url_prefix: str | list[str] | None
+    after: str | None
+    before: str | None
 
 
 def _needs_sandbox(name: str) -> NoReturn:
@@ -140,6 +148,42 @@ def sample(n: int = 3, query: str | None = None, **filters: Unpack[FilterKeyword
         sample(site="acme.example")
     """
     _needs_sandbox("sample")
+
+
+@sdk_function("Web", host="web:web_search", pauses=True, guide_omits=())
+def web_search(
+    query: str | Sequence[str | dict[str, Any]], k: int = 10, **filters: Unpack[WebFilterKeywords]
+) -> list[Any]:
+    """ranked hits from the web: no text, but snippet. A list of queries (strings, or dicts of these
+    arguments) runs in parallel, and gives a list of hits for each
+
+    Needs `--web`. The filters are site, exclude_site, url_prefix, after and before. A query that
+    fails gives no hits, is named in the output, and makes the run incomplete. A row may quote a
+    hit's snippet, and its evidence then says that the page was not seen.
+
+    Example:
+        for hit in web_search("battery overheats", k=3, site="acme.example"):
+            print(hit["url"], hit["snippet"])
+    """
+    _needs_sandbox("web_search")
+
+
+@sdk_function("Web", host="web:web_fetch", pauses=True, guide_omits=())
+def web_fetch(docs: Documents) -> list[Record]:
+    """whole docs, with links, for web hits or URLs, in parallel; pass all at once. Pages that fail
+    are left out, and named
+
+    Needs `--web`. Gives one document for each distinct URL, in order. Its `id` is the URL that was
+    asked for, its `url` is where that led, and `fetched` is when. The run keeps each page, and
+    fetches none twice. A page that is gone (404 or 410) is only noted; any other failure makes the
+    run incomplete. Beside a collection, a URL must come whole from a hit, a page, a document or
+    the question.
+
+    Example:
+        for doc in web_fetch(web_search("battery overheats", k=2)):
+            print(doc["url"], doc["fetched"], len(doc["text"]))
+    """
+    _needs_sandbox("web_fetch")
 
 
 filter_docs = sdk_function("Shape")(shaping.filter_docs)

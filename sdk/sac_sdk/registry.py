@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, TypedDict, TypeVar, Unpack, get_args, get_origin
 
 Definition = TypeVar("Definition", bound=Callable[..., Any])
-Stage = Literal["Retrieve", "Shape", "Think", "Fan out", "Deliver", "Learn"]
+Stage = Literal["Retrieve", "Web", "Shape", "Think", "Fan out", "Deliver", "Learn"]
 
 
 class FilterKeywords(TypedDict, total=False):

@@ -21,6 +21,18 @@ max_steps = click.option(
 max_seconds = click.option(
     "--max-seconds", type=click.IntRange(min=1), metavar="N", help="Stop after this long."
 )
+max_searches = click.option(
+    "--max-searches",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Search the web at most N times.",
+)
+max_fetches = click.option(
+    "--max-fetches", type=click.IntRange(min=1), metavar="N", help="Fetch at most N web pages."
+)
+web = click.option(
+    "--web/--no-web", default=None, help="Search the web: alone, or beside a named collection."
+)
 
 
 def _read_where(

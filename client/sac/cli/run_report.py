@@ -98,8 +98,19 @@ def show(run: Run, *, as_json: bool = False, out: Path | None = None) -> None:
     terminal.note(f"\n{_summary(run)}")
     if written:
         terminal.note(f"Wrote {counted(len(run.rows), 'row')} to {out}")
+    _show_web(run)
     if run.error:
         terminal.note(run.error, "yellow" if run.status == "incomplete" else "red")
+
+
+def _show_web(run: Run) -> None:
+    if snippets := sum(bool(evidence and evidence.snippet) for evidence in run.evidence):
+        seen = "only a search result's snippet was seen, and not its page"
+        terminal.note(f"For {counted(snippets, 'row')}, {seen}.", "yellow")
+    if unfetched := run.findings.get("unfetched"):
+        pages, first = counted(unfetched["count"], "page"), next(iter(unfetched["pages"]))
+        first = terminal.brief(first, 200)
+        terminal.note(f"{pages} could not be had, such as {first}. See: sac runs web {run.id}")
 
 
 def write_rows(run: Run, out: Path) -> bool:
@@ -156,6 +167,9 @@ def _summary(run: Run) -> str:
     if run.ended and (lost := run.usage.unconfirmed_tokens):
         parts.append(f"up to {lost:,} more in calls whose reply was lost")
     parts += [counted(run.usage.model_calls, "model call")] if run.usage.model_calls else []
+    if run.web:
+        parts.append(counted(run.usage.web_searches, "web search", "web searches"))
+        parts.append(counted(run.usage.web_fetches, "page"))
     parts += [f"{(run.ended - run.created).total_seconds():.1f} s"] if run.ended else []
     return f"Run {run.id} {run.status}: {', '.join(parts)}"
 

@@ -21,6 +21,7 @@ from sac_sdk.errors import Invalid
 from sac_sdk.index.settings import IndexSettings, index_from
 from sac_sdk.prompt.card import cache_cards_in
 from sac_sdk.semantic import Models
+from sac_web.local import LocalWeb
 
 
 class Embedded:
@@ -44,6 +45,7 @@ class Embedded:
             host=Threads(),
             ceilings=Ceilings.from_environment(environ),
             end_hooks=END_HOOKS,
+            web=LocalWeb.from_environment(environ),
         )
         writer = IndexWriter(index, models)
         self.services = Services(store=store, sandbox=sandbox, writer=writer, engine=engine)

@@ -3,7 +3,7 @@
 A module has `serve`. If that returns `Branches`, it has `start_branch` and `collect` too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -24,6 +24,9 @@ class Served(NamedTuple):
     error: str | None = None
     shortfalls: Sequence[Shortfall] = ()  # parts of the work that failed
     succeeded: Sequence[str] = ()  # the subjects of the rest, which close earlier shortfalls
+    output: str = ""  # a note for the step's output
+    retrieved: Mapping[str, str] = {}  # titles by source, of what the call brought from outside
+    read: Sequence[str] = ()  # those of which it brought the whole text
 
 
 class Branches(NamedTuple):

@@ -105,7 +105,7 @@ def _in_new_layouts(survey: Survey, source: str) -> list[str]:
     old = survey.sources.get(source)
     if old is None:
         others = list(survey.sources.values())
-        if any(not each.fruitful for each in others):
+        if any(not each.fruitful for each in others) or survey.is_on_the_web(source):
             return []  # the program reads sources that it has no use for
         old = Source(barren=[x for each in others for x in (*each.fruitful, *each.barren)])
     elif not old.fruitful:

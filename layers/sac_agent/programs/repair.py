@@ -37,6 +37,11 @@ def request(engine: Engine, drifted: Run) -> Request:
     names = _in_turn(list(by_source))[: limits.REPAIR_DOCUMENTS]
     if not names:
         raise Conflict(f"Run {drifted.id} found no drift, so there is nothing to repair.")
+    if drifted.request.web:
+        raise Conflict(
+            "A program that reads the web is not repaired. Ask its question again with "
+            f"--web --from {drifted.request.program} --save {drifted.request.program}."
+        )
     view = drifted.request.view
     documents: list[Record] = engine.sandbox.query(view, "fetch", {"docs": names})
     if not documents:

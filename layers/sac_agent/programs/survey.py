@@ -14,14 +14,17 @@ from sac_agent.runs.ledger import Ledger
 from sac_sandbox.port import Sandbox
 from sac_sdk.filters import View
 from sac_sdk.rows import sources_of
+from sac_sdk.web import WEB_DIGEST
 
 BATCH = 2_000
 NO_URL = "documents with no URL"
 
 
 class Survey:
-    def __init__(self, sandbox: Sandbox, view: View, ledger: Ledger, old: Baseline | None) -> None:
-        self._sandbox, self._view = sandbox, view
+    def __init__(
+        self, sandbox: Sandbox, view: View, ledger: Ledger, old: Baseline | None, web: list[bytes]
+    ) -> None:
+        self._sandbox, self._view, self._web = sandbox, view, {"traffic": web} if web else {}
         self.pages = old.pages if old else {}
         self.sources = old.sources if old else {}
         self.giving = {
@@ -34,7 +37,9 @@ class Survey:
         }
         self.read = self.giving.union(ledger.read)
         gave = {name for name, page in self.pages.items() if page.gave_rows}
-        self.lost = gave - self.giving
+        # A web page that is no longer among the hits is a change in the web, and no drift.
+        left = {name for name in gave - self.read if self.pages[name].digest.startswith(WEB_DIGEST)}
+        self.lost = gave - self.giving - left
         self.by_source: defaultdict[str, list[str]] = defaultdict(list)
         for name in sorted(self.read | self.lost):
             self.by_source[source_of(name)].append(name)
@@ -49,7 +54,7 @@ class Survey:
         )
 
     def query(self, name: str, **arguments: Any) -> Any:
-        return self._sandbox.query(self._view, name, arguments)
+        return self._sandbox.query(self._view, name, arguments | self._web)
 
     def layouts_of(self, names: list[str]) -> dict[str, Layout]:
         """A plain layout names its document, so two versions of it do not pass for a template."""
@@ -57,6 +62,10 @@ class Survey:
             name: [*layout, PAGE + digest(name)[:8]] if is_plain(layout) else layout
             for name, layout in self._each("layouts", names).items()
         }
+
+    def is_on_the_web(self, source: str) -> bool:
+        digests = (self.digests.get(name, "") for name in self.by_source[source])
+        return any(digest.startswith(WEB_DIGEST) for digest in digests)
 
     def is_unchanged(self, name: str) -> bool:
         return name in self.pages and self.pages[name].digest == self.digests.get(name)

@@ -8,11 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_agent.engine import Engine
-from sac_agent.programs import baselines, limits
+from sac_agent.programs import baselines, last_pages, limits
 from sac_agent.programs.baselines import Baseline
 from sac_agent.programs.changes import Diff, compare
 from sac_agent.programs.renames_and_rereads import following_renames, reread_note, unusual_ids
 from sac_agent.run import Run
+from sac_agent.runs import traffic
+from sac_agent.runs.claim import Claim
 from sac_agent.shortfalls.record import undone
 from sac_agent.stores.port import Store, decode
 from sac_sdk.errors import NotFound, SacError
@@ -82,6 +84,7 @@ def adopt(store: Store, run: Run, key: str) -> None:
     """Make a good run the baseline."""
     if baseline := baselines.load(store, _key(run, "baseline")):
         baselines.advance(store, key, baseline)
+        last_pages.save(store, run, key)
 
 
 def report_of(store: Store, run: Run) -> Report:
@@ -129,7 +132,8 @@ def _inspect(
     whole = run.status in ("completed", "incomplete") and not failed_work(run) and old is not None
     if old is None and tracking.usual and (usual := baselines.load(engine.store, tracking.usual)):
         old = usual.layouts_only()
-    survey = Survey(engine.sandbox, run.request.view, ledger, old)
+    web = traffic.encoded(Claim.to_read(engine.store, run))
+    survey = Survey(engine.sandbox, run.request.view, ledger, old, web)
     if lacks_only_rejected_rows(run):
         if strict and not (old and old.has_rejections(rejected)):
             run.error = f"{run.error} {REJECTED}"

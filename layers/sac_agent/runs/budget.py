@@ -16,6 +16,8 @@ class Ceilings(Struct, frozen=True):
     max_tokens: int = limits.CEILING_TOKENS
     max_steps: int = limits.CEILING_STEPS
     max_seconds: float = limits.CEILING_SECONDS
+    max_searches: int = limits.CEILING_SEARCHES
+    max_fetches: int = limits.CEILING_FETCHES
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str]) -> "Ceilings":
@@ -32,6 +34,8 @@ class Ceilings(Struct, frozen=True):
             max_tokens=min(asked.max_tokens or limits.DEFAULT_TOKENS, self.max_tokens),
             max_steps=min(asked.max_steps or limits.DEFAULT_STEPS, self.max_steps),
             max_seconds=min(asked.max_seconds or limits.DEFAULT_SECONDS, self.max_seconds),
+            max_searches=min(asked.max_searches or limits.DEFAULT_SEARCHES, self.max_searches),
+            max_fetches=min(asked.max_fetches or limits.DEFAULT_FETCHES, self.max_fetches),
         )
 
 

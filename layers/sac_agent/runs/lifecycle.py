@@ -5,7 +5,7 @@ import time
 from sac_agent import limits
 from sac_agent.models.conversation import ToolResult
 from sac_agent.run import Budget, Request, Run, Step
-from sac_agent.runs import ledger
+from sac_agent.runs import ledger, traffic
 from sac_agent.runs.budget import Ceilings, tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.ledger import Ledger
@@ -15,6 +15,8 @@ from sac_sdk.errors import Conflict, Invalid, TooLarge
 
 
 def validate(request: Request) -> None:
+    if not (request.view.collection or request.web or request.previous):
+        raise Invalid("This has no collection, so it needs the web. Pass --web, or `web: true`.")
     if request.code is None and not (request.question or "").strip():
         raise Invalid("The question is empty. Give a question, code or a saved program.")
     if len(request.question or "") + len(request.instructions or "") > limits.QUESTION_CHARACTERS:
@@ -34,6 +36,7 @@ def new_run(store: Store, run_id: str, request: Request, previous: Claim | None)
     claim = Claim(store, run, state)
     if previous:
         _inherit(claim, previous)
+    traffic.begin(claim, previous)
     return claim
 
 
@@ -66,6 +69,8 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:
             max_tokens=more.max_tokens or old.max_tokens,
             max_steps=more.max_steps or old.max_steps,
             max_seconds=more.max_seconds or old.max_seconds,
+            max_searches=more.max_searches or old.max_searches,
+            max_fetches=more.max_fetches or old.max_fetches,
         )
     )
     state.until = time.time() + (run.request.budget.max_seconds or 0)

@@ -82,6 +82,7 @@ class _PendingSave:
     def replay(self, draft: int) -> Run:
         program, view = self._program, self._run.request.view
         request = Request(view=view, code=self.drafts[draft], program=program.name)
+        request.web = (self._drifted or self._run).request.web
         key = baselines.key_of(program, view, {})
         watch = Tracking(origin=view, baseline=key, trial=True, fresh=True)
         if self._drifted and (old := Tracking.of(self._drifted)):

@@ -21,6 +21,8 @@ def run_checks(call: ApiCall) -> Checks:
     if probe := getattr(call.services.sandbox, "probe", None):
         checks["sandbox"] = partial(_sandbox, probe)
     checks["model"] = partial(_model, call)
+    if call.services.engine.web:
+        checks["web"] = partial(_web, call.services.engine.web.provider)
     return Checks([_tried(call, name, check) for name, check in checks.items()])
 
 
@@ -50,6 +52,10 @@ def _model(call: ApiCall) -> Check:
     if model is None:
         return Check("model", "warning", SET_UP)
     return Check("model", *check_model(model, min(MODEL_SECONDS, call.seconds_left())))
+
+
+def _web(provider: str) -> Check:
+    return Check("web", "ok", f"Runs that ask for it search with {provider}. It was not called.")
 
 
 def _sandbox(probe: Callable[[], dict[str, object]]) -> Check:

@@ -11,6 +11,7 @@ from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import DocumentPage, DocumentText
 from sac_ingest import limits as ingest_limits
 from sac_sdk.errors import NotFound
+from sac_sdk.filters import View
 from sac_sdk.index.port import CollectionInfo, Written
 
 Ids = Annotated[list[str], Meta(max_length=ingest_limits.IDS)]
@@ -122,8 +123,12 @@ def locate_quotes(call: ApiCall, name: str, body: LocateRequest) -> DocumentText
 
     `starts` says where each quote was, from a row's evidence. The closest occurrence is taken.
     """
-    arguments = {"source": body.source, "quotes": body.quotes, "starts": body.starts}
-    found = call.services.sandbox.query(call.caller.view(name), "locate", arguments)
+    return located(call, call.caller.view(name), body)
+
+
+def located(call: ApiCall, view: View, body: LocateRequest, **more: object) -> DocumentText:
+    arguments = {"source": body.source, "quotes": body.quotes, "starts": body.starts, **more}
+    found = call.services.sandbox.query(view, "locate", arguments)
     text = found["document"].pop("text")
     first = next((span[0] for span in found["spans"] if span), 0)
     offset = max(0, min(first - body.limit // 4, len(text) - body.limit))

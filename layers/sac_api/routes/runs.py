@@ -12,7 +12,7 @@ from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access
 from sac_api.runs import admission, export, views
 from sac_sdk.errors import Invalid
-from sac_sdk.filters import Filters
+from sac_sdk.filters import NO_COLLECTION, Filters
 from sac_sdk.rows import Row
 
 Text = Annotated[str, Meta(pattern=r"\S")]
@@ -22,6 +22,8 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     """Give one of `question`, `code` and `program`. `previous` makes it a follow-up of that run.
 
     `version`, `diff` and `accept` go with `program`, and `from_program` with `question`.
+    `web` lets the run reach the web, and then it sees a collection only if one is named. A
+    follow-up has it as the earlier run did, unless it says otherwise.
     """
 
     question: Text | None = None
@@ -32,6 +34,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     accept: bool = False
     from_program: Text | None = None
     collection: str | None = None
+    web: bool | None = None
     params: dict[str, Any] = {}
     strategy: StrategyName = "code"
     instructions: str | None = None
@@ -56,11 +59,14 @@ def start_run(call: ApiCall, body: RunRequest) -> HttpReply:
     if body.from_program and not body.question:
         raise Invalid("`from_program` needs a `question`.")
     call = ApiCall(call.services, call.caller.narrowed(body.scope), call.request)
-    collection = body.collection
-    if collection is None and body.previous:
-        collection = admission.visible_run(call, body.previous).request.view.collection
+    collection, web = body.collection, body.web
+    unnamed = NO_COLLECTION if web else call.caller.home
+    if body.previous:
+        earlier = admission.visible_run(call, body.previous).request
+        unnamed, web = earlier.view.collection, earlier.web if web is None else web
     request = Request(
-        view=call.caller.view(collection or call.caller.home),
+        view=call.caller.view(collection or unnamed),
+        web=bool(web),
         question=body.question,
         code=body.code,
         program=body.program,

@@ -61,6 +61,8 @@ def resume(call: ApiCall, run: Run, more: Budget) -> Run:
     engine, old = call.services.engine, run.request.budget
     if run.request.program is None:
         call.caller.require("read")
+    if run.request.web:
+        call.caller.require_web()
     if run.ended is None:
         raise Conflict(f"Run {run.id} is still at work. Wait until it has stopped.")
     account = quota.Account.of(run.request)
@@ -93,6 +95,8 @@ def _authorize(call: ApiCall, request: Request) -> Request:
         raise Forbidden("This run would see more than its key may.")
     if request.program is None or request.code is None or request.previous:
         caller.require("read")
+    if request.web:
+        caller.require_web()
     if len(msgspec.json.encode(request.params)) > limits.PARAMS_BYTES:
         raise TooLarge(f"`params` is over {limits.PARAMS_BYTES:,} bytes. Split the work.")
     view = request.view
@@ -104,7 +108,8 @@ def _authorize(call: ApiCall, request: Request) -> Request:
         access.require_run_source(narrowed, earlier)
         if earlier.request.view.collection != view.collection:
             name = earlier.request.view.collection
-            raise Invalid(f'The earlier run is in collection "{name}". A follow-up stays there.')
+            place = f'in collection "{name}"' if name else "on the web alone"
+            raise Invalid(f"The earlier run is {place}. A follow-up stays there.")
         view = earlier.request.view
     return replace(request, view=view, owner=caller.id)
 

@@ -26,6 +26,7 @@ def summary(run: Run) -> schemas.RunSummary:
         question=request.question,
         program=request.program,
         strategy=request.strategy,
+        web=request.web,
         previous=request.previous,
         created=datetime.fromtimestamp(run.created, UTC),
         ended=None if run.ended is None else datetime.fromtimestamp(run.ended, UTC),

@@ -1,1 +1,1 @@
-"""Sites. Only the command comes here: no route of the API fetches an address."""
+"""Sites. Only the command crawls: no route of the API ingests an address."""

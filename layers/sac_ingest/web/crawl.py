@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import closing
 from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import httpx2
 import msgspec
@@ -21,23 +21,9 @@ from sac_ingest.web import listings
 from sac_ingest.web.addresses import resolve, site
 from sac_ingest.web.fetcher import Fetcher, Halt
 from sac_ingest.web.listings import Entry, Link
+from sac_ingest.web.replies import conditions_of, file_name
 from sac_sdk.errors import SacError, Unavailable
 
-_OFFICE = "application/vnd.openxmlformats-officedocument."
-_TYPES = {
-    "text/html": ".html",
-    "application/xhtml+xml": ".html",
-    "application/pdf": ".pdf",
-    "application/json": ".json",
-    "application/x-ndjson": ".jsonl",
-    "text/plain": ".txt",
-    "text/markdown": ".md",
-    "text/csv": ".csv",
-    "text/tab-separated-values": ".tsv",
-    f"{_OFFICE}wordprocessingml.document": ".docx",
-    f"{_OFFICE}presentationml.presentation": ".pptx",
-    f"{_OFFICE}spreadsheetml.sheet": ".xlsx",
-}
 _MEDIA = ("image/", "audio/", "video/", "font/", "application/zip", "application/x-tar")
 
 
@@ -148,14 +134,9 @@ class _Crawl:
     def _read(self, stop: _Stop, reply: httpx2.Response) -> Iterator[Finding]:
         file = self._file(stop.link, reply)
         content = file.path.read_bytes()
-        asked = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
         memo = Memo(
             digest=hashlib.sha256(content).hexdigest(),
-            conditions={
-                name: reply.headers[header]
-                for name, header in asked.items()
-                if header in reply.headers and reply.headers[header].isascii()
-            },
+            conditions=conditions_of(reply.headers),
             kind=listings.kind_of(content[:4096]),
         )
         if memo.kind == "sitemap":
@@ -175,22 +156,17 @@ class _Crawl:
         yield from self._go_on(file.url, memo)
 
     def _file(self, link: Link, reply: httpx2.Response) -> File:
-        path, name = self.fetcher.path, PurePosixPath(reply.url.path).name or reply.url.host
+        path = self.fetcher.path
         with path.open("rb") as body:
             packed = body.read(2) == b"\x1f\x8b"
         if packed:
             formats.gunzip(path, unpacked := path.with_name("unpacked"))
             path = unpacked
-        name = name.removesuffix(".gz")
-        stated = _TYPES.get(reply.headers.get("content-type", "").partition(";")[0].strip().lower())
-        # Markdown, CSV and JSONL are often served as plain text, or as JSON.
-        if stated and (stated not in (".txt", ".json") or formats.refusal(name)):
-            name = name.removesuffix(stated) + stated
         options = replace(self.options, encoding=self.options.encoding or reply.charset_encoding)
         return File(
             path=path,
             url=link.url,
-            name=name,
+            name=file_name(str(reply.url), reply.headers.get("content-type", "")),
             options=options,
             title=link.title,
             published=link.published,

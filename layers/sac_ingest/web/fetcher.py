@@ -1,24 +1,17 @@
 """Fetches addresses as a polite robot: robots.txt, a pause between requests, Retry-After."""
 
 import time
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from importlib.metadata import version
 from pathlib import Path
 
 import httpx2
-from protego import Protego
 
 from sac_ingest import limits
 from sac_ingest.web.addresses import resolve, site
+from sac_ingest.web.politeness import BUSY, Robots, retry_after, user_agent
 from sac_sdk.errors import SacError, TooLarge, Unavailable
 
-ROBOT = "SearchAsCode"
 DELAY_SECONDS = 0.25
-_BUSY = (429, 500, 502, 503, 504)
 _SILENCE_SECONDS = 30
-# RFC 9309 asks that at least this much of robots.txt be read.
-_ROBOTS_BYTES = 512 * 1024
 
 
 class Halt(SacError):
@@ -29,13 +22,12 @@ class Fetcher:
     """Each reply's body is written to `path`, over the one before."""
 
     def __init__(self, path: Path, delay: float | None) -> None:
-        agent = f"{ROBOT}/{version('serverless-search-as-code')}"
-        self._http = httpx2.Client(headers={"User-Agent": agent}, timeout=_SILENCE_SECONDS)
+        self._http = httpx2.Client(headers={"User-Agent": user_agent()}, timeout=_SILENCE_SECONDS)
         self.path = path
         self._delay = DELAY_SECONDS if delay is None else delay
         self._not_before = 0.0
         self._bytes = 0
-        self._rules: dict[str, Protego] = {}
+        self._rules: dict[str, Robots] = {}
 
     def close(self) -> None:
         self._http.close()
@@ -43,15 +35,13 @@ class Fetcher:
     def allows(self, url: str) -> bool:
         address = str(resolve(url, "/robots.txt"))
         if address not in self._rules:
-            self._rules[address] = rules = Protego.parse(self._robots(address))
-            rate = rules.request_rate(ROBOT)
-            spacing = rate.seconds / rate.requests if rate and rate.requests else 0
-            asked = max(rules.crawl_delay(ROBOT) or 0, spacing)
+            self._rules[address] = Robots(self._robots(address))
+            asked = self._rules[address].delay
             if asked > limits.WAIT_SECONDS:
                 raise Halt(f"Its robots.txt asks for {asked:g} seconds between pages: too slow.")
             self._delay = max(self._delay, asked)
             self._not_before = time.monotonic() + self._delay
-        return self._rules[address].can_fetch(url, ROBOT)
+        return self._rules[address].allows(url)
 
     def get(self, url: str, headers: dict[str, str]) -> httpx2.Response:
         for attempt in range(limits.ATTEMPTS):
@@ -62,11 +52,11 @@ class Fetcher:
             except httpx2.HTTPError as error:
                 reason = f"No answer: {str(error) or type(error).__name__}."
             else:
-                if reply.status_code not in _BUSY:
+                if reply.status_code not in BUSY:
                     self._not_before = time.monotonic() + self._delay
                     return reply
                 reason = f"The site answered {reply.status_code} {reply.reason_phrase}."
-                asked = _retry_after(reply.headers.get("retry-after", ""))
+                asked = retry_after(reply.headers)
                 if asked > limits.WAIT_SECONDS:
                     raise Halt(f"The site asks to be left for {asked:,.0f} seconds. Try later.")
                 pause = max(pause, asked)
@@ -89,7 +79,7 @@ class Fetcher:
                     raise Unavailable(f"It took more than {limits.PAGE_SECONDS} seconds to come.")
         return reply
 
-    def _robots(self, address: str) -> str:
+    def _robots(self, address: str) -> bytes:
         """As RFC 9309 has it: a missing file allows everything, and an unreachable one nothing."""
         for _ in range(limits.REDIRECTS):
             try:
@@ -97,7 +87,7 @@ class Fetcher:
             except (Unavailable, TooLarge) as error:
                 raise Halt(f"Nothing was fetched, as {address} could not be. {error}") from None
             if reply.is_success:
-                return self.path.read_bytes()[:_ROBOTS_BYTES].decode("utf-8-sig", "replace")
+                return self.path.read_bytes()
             if reply.is_server_error:
                 raise Halt(f"Nothing was fetched, as {address} gave {reply.status_code}.")
             moved = reply.has_redirect_location and resolve(address, reply.headers["location"])
@@ -106,14 +96,4 @@ class Fetcher:
             if site(moved) != site(address):
                 raise Halt(f"Its robots.txt has moved to another site. Try {resolve(moved, '/')}.")
             address = moved
-        return ""
-
-
-def _retry_after(value: str) -> float:
-    if value.strip().isdecimal():
-        return float(value)
-    try:
-        moment = parsedate_to_datetime(value)
-    except ValueError:
-        return 0
-    return (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
+        return b""

@@ -16,6 +16,7 @@ from sac_sandbox.port import (
 )
 from sac_sandbox.process.output import Output, shortened
 from sac_sdk.errors import Invalid, NotFound, OutOfRange, SacError, Throttled, TooLarge, Unavailable
+from sac_sdk.host.pages import NotFetched
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.languages import ENGLISH
 from sac_sdk.rows import sources_of
@@ -51,6 +52,8 @@ class HostCalls:
             case (str(name), list(args), dict(kwargs)) if all(isinstance(k, str) for k in kwargs):
                 try:
                     return self._sdk(name, args, kwargs)
+                except NotFetched as missing:
+                    return {"return_value": ("fetch first", missing.urls)}
                 except (Unavailable, Throttled):
                     raise
                 except SacError as error:

@@ -18,7 +18,12 @@ class _Unsendable:
 
 def host_function(name: str) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
-        return call(name, _sendable(list(args)), _sendable(kwargs))
+        sent = (_sendable(list(args)), _sendable(kwargs))
+        reply = call(name, sent[0], sent[1])
+        if isinstance(reply, tuple):  # it was given web hits, and needs their pages
+            call("web_fetch", [reply[1]], {})
+            reply = call(name, sent[0], sent[1])
+        return reply
 
     return function
 

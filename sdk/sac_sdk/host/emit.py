@@ -108,7 +108,15 @@ class Delivery:
             line += " Empty: " + ", ".join(
                 f"{name[:40]} in {n:,}" for name, n in empty.most_common(5)
             )
+        evidence = (one for emission in self.emissions for one in emission.evidence)
+        if snippets := sum(one.snippet for one in evidence):
+            line += f" {snippets:,} quote only a hit's snippet, and not its page."
         return [line, *(f"  rejected {reason}" for reason in self.rejections.reasons())]
+
+    @property
+    def _sources_allowed(self) -> str:
+        on_the_web = self._retrieval.pages.access.on or not self._retrieval.has_collection
+        return "a document or page of this run" if on_the_web else "a document of this collection"
 
     def _claim(self, given: Any, key: list[str]) -> Claim:
         if not isinstance(given, dict):
@@ -153,7 +161,7 @@ class Delivery:
         documents = []
         for source in claim.sources:
             if (document := known[source]) is None:
-                return Rejected("source is not a document of this collection", brief(source, 200))
+                return Rejected(f"source is not {self._sources_allowed}", brief(source, 200))
             documents.append(document)
         try:
             if claim.computed:

@@ -13,6 +13,7 @@ from sac_sdk.evidence.quotes import Occurrences, Source, closest, occurrences
 from sac_sdk.evidence.values import Passage, scalars
 from sac_sdk.host.arguments import brief, source_of
 from sac_sdk.host.claims import NO_QUOTE, Claim, Quote, Rejected
+from sac_sdk.host.pages import Page
 from sac_sdk.rows import Cell, Evidence, Place, Row, State
 
 CONTEXT = 48  # characters kept on either side of a quote
@@ -78,7 +79,10 @@ class Checker:
         if not quotes and None in claim.absences.values() and not self._was_read(source):
             raise Rejected("to say that a value is not stated, scan or fetch the document", source)
         row = columns | {"source": source, "quote": quotes, "unquoted": unquoted}
-        return Accepted(row, Evidence(cells, places, document["id"]))
+        evidence = Evidence(cells, places, document["id"])
+        if isinstance(document, Page):
+            evidence.fetched, evidence.snippet = document.time, document.is_snippet
+        return Accepted(row, evidence)
 
     def _cell(
         self, claim: Claim, name: str, value: Any, passages: list[Passage], source: str

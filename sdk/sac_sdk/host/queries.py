@@ -14,12 +14,16 @@ from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.evidence.quotes import Source, occurrences
 from sac_sdk.filters import View
 from sac_sdk.host.arguments import at_most, bind, brief, suggest, within
+from sac_sdk.host.pages import Page, is_snippet
 from sac_sdk.host.retrieval import FETCH_BATCH, Retrieval
 from sac_sdk.host.session import Session
+from sac_sdk.host.web import composed
+from sac_sdk.index.nothing import open_view
 from sac_sdk.index.port import Collection, Index, Query
 from sac_sdk.prompt.card import card_of
 from sac_sdk.prompt.layouts import layout
 from sac_sdk.semantic import Models
+from sac_sdk.web import WEB_DIGEST, WebAccess
 
 AS_IN_A_PROGRAM = ("search", "search_many", "fetch", "count", "facets", "scan", "passages")
 OTHERS = ("names", "exists", "info", "card", "preview", "documents", "digests", "layouts", "locate")
@@ -31,9 +35,13 @@ def answer(
 ) -> Any:
     if name == "names":
         return index.names()
-    collection = index.open(view)
+    collection = open_view(index, view)
+    # With `traffic`, a run's record of the web, its pages are among the documents.
+    arguments = dict(arguments)
+    web = WebAccess(traffic=arguments.pop("traffic", []))
+    session = Session(collection, index_calls=sys.maxsize, models=models, web=web)
     if name in AS_IN_A_PROGRAM:
-        return Session(collection, index_calls=sys.maxsize, models=models).call(name, [], arguments)
+        return session.call(name, [], arguments)
     match name:
         case "exists":
             return None
@@ -51,11 +59,13 @@ def answer(
         case "documents":
             return _documents(collection, **arguments)
         case "digests":
-            return _digests(collection, **arguments)
+            return _digests(session.retrieval, **arguments)
         case "layouts":
-            return _layouts(collection, **arguments)
+            return _layouts(session.retrieval, **arguments)
         case "locate":
-            return _locate(collection, **arguments)
+            return _locate(session.retrieval, **arguments)
+        case "composed":
+            return composed(session.retrieval, **arguments)
     raise Invalid(f"No query {brief(name)}. {suggest(name, AS_IN_A_PROGRAM + OTHERS)}")
 
 
@@ -70,34 +80,37 @@ def _documents(collection: Collection, limit: int = 100, offset: int = 0, **rest
     return {"documents": list(page), "total": total}
 
 
-def _digests(collection: Collection, sources: list[str]) -> dict[str, str]:
+def _digests(retrieval: Retrieval, sources: list[str]) -> dict[str, str]:
     """What tells whether a document has changed."""
     parts = ("text", "title", "published")
     return {
-        source: hashlib.sha256(msgspec.json.encode([document[p] for p in parts])).hexdigest()[:16]
-        for source, document in _found(collection, sources)
+        source: WEB_DIGEST * isinstance(document, Page)
+        + hashlib.sha256(msgspec.json.encode([document[p] for p in parts])).hexdigest()[:16]
+        for source, document in _found(retrieval, sources)
     }
 
 
-def _layouts(collection: Collection, sources: list[str]) -> dict[str, list[str]]:
-    return {source: layout(document["text"]) for source, document in _found(collection, sources)}
+def _layouts(retrieval: Retrieval, sources: list[str]) -> dict[str, list[str]]:
+    return {source: layout(document["text"]) for source, document in _found(retrieval, sources)}
 
 
-def _found(collection: Collection, sources: list[str]) -> Iterator[tuple[str, Record]]:
+def _found(retrieval: Retrieval, sources: list[str]) -> Iterator[tuple[str, Record]]:
     at_most(len(sources), limits.READ_DOCUMENTS, "documents")
     for start in range(0, len(sources), FETCH_BATCH):
         batch = sources[start : start + FETCH_BATCH]
-        pairs = zip(batch, collection.fetch(batch), strict=True)
-        yield from ((source, document) for source, document in pairs if document)
+        for source, held in zip(batch, retrieval.collection.fetch(batch), strict=True):
+            if (document := held or retrieval.pages.find(source)) and not is_snippet(document):
+                yield source, document
 
 
 def _locate(
-    collection: Collection, source: str, quotes: list[str], starts: Sequence[int | None] = ()
+    retrieval: Retrieval, source: str, quotes: list[str], starts: Sequence[int | None] = ()
 ) -> Record:
     at_most(len(quotes), limits.ROW_QUOTES, "quotes")
-    [document] = collection.fetch([source])
+    [document] = retrieval.look_up([source])
     if document is None:
-        raise NotFound("No document of this collection has that id or URL.")
+        place = "of this collection" if retrieval.has_collection else "that this run kept"
+        raise NotFound(f"No document {place} has that id or URL.")
 
     def located(document: Record) -> Record:
         text, title = Source(document["text"]), Source(document["title"])
@@ -107,7 +120,7 @@ def _locate(
             if found := occurrences(quote, text, title):
                 span = found.spans[0] if start is None else found.at(quote, start)
                 (title_spans if found.in_title else spans)[n] = list(span)
-        return {"document": document, "spans": spans, "title_spans": title_spans}
+        return {"document": dict(document), "spans": spans, "title_spans": title_spans}
 
     def has_all(one: Record) -> bool:
         return all(map(any, zip(one["spans"], one["title_spans"], strict=True)))
@@ -115,5 +128,5 @@ def _locate(
     first = located(document)
     if has_all(first) or document["url"] != source:
         return first
-    others = Retrieval(collection, 1, Models()).sharing([source])[source]
+    others = retrieval.sharing([source])[source]
     return next(filter(has_all, map(located, others)), first)

@@ -13,8 +13,11 @@ from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.filters import Filters, shown
 from sac_sdk.functions import Documents, Mode
 from sac_sdk.host.arguments import at_most, bind, brief, listed, source_of, within
+from sac_sdk.host.pages import KeptPages, NotFetched, Page, is_snippet
+from sac_sdk.index.nothing import NoCollection
 from sac_sdk.index.port import Collection, Query
 from sac_sdk.semantic import Models
+from sac_sdk.web import WebAccess
 
 HYBRID_DEPTH = 100
 OPERATORS = "A query has no operators: OR, AND and NOT are words that each match must have."
@@ -29,12 +32,17 @@ class Retrieval:
         self.retrieved: dict[str, str] = {}
         self.read: dict[str, None] = {}
         self.read_earlier: frozenset[int] = frozenset()  # by the run, as `checksum`s
+        self.pages = KeptPages(WebAccess())
         self.index_calls = 0
         self._allowed_calls = index_calls
         self._documents = self._characters = 0
         self._known: dict[str, Record | None] = {}
         self._sharing: dict[str, list[Record]] = {}
         self._dates_checked: set[bytes] = set()
+
+    @property
+    def has_collection(self) -> bool:
+        return not isinstance(self.collection, NoCollection)
 
     def search(self, **arguments: Any) -> list[Record]:
         return self._search([arguments])[0]
@@ -65,7 +73,7 @@ class Retrieval:
 
     def fetch(self, docs: Documents) -> list[Record]:
         references = [_reference(item) for item in listed(docs)]
-        found = self.look_up(references)
+        found = self._whole(references)
         if missing := [ref for ref, one in zip(references, found, strict=True) if not one]:
             names = ", ".join(brief(reference, 120) for reference in missing[:3])
             self.notes.append(f"fetch: {len(missing):,} not found, and left out: {names}")
@@ -95,45 +103,49 @@ class Retrieval:
         """Whole documents, asking the index only for those that this step has not yet seen."""
         at_most(len(references), limits.READ_DOCUMENTS, "documents")
         new = [ref for ref in dict.fromkeys(references) if ref not in self._known]
+        new = new if self.has_collection else []
         self._reserve(len(new))
         for start in range(0, len(new), FETCH_BATCH):
             self.spend()
             batch = new[start : start + FETCH_BATCH]
             for reference, one in zip(batch, self.collection.fetch(batch), strict=True):
                 self._known[reference] = one and self._keep(one)
-        return [self._known[reference] for reference in references]
+        return [self._known.get(ref) or self.pages.find(ref) for ref in references]
 
     def sharing(self, urls: list[str]) -> dict[str, list[Record]]:
         """The documents at each URL, which may be several, as the chunks of one page are."""
         new = [url for url in dict.fromkeys(urls) if url not in self._sharing]
+        new = new if self.has_collection else []
         for start in range(0, len(new), FETCH_BATCH):
             self.spend()
             found: dict[str, list[Record]] = {url: [] for url in new[start : start + FETCH_BATCH]}
             for one in self.collection.scan(Query(filters=Filters(where={"url": list(found)}))):
                 found.setdefault(one["url"], []).append(self._keep(one))
             self._sharing |= found
-        return {url: self._sharing[url][: limits.SHARING_A_URL] for url in urls}
+        held = {url: self._sharing.get(url, [])[: limits.SHARING_A_URL] for url in urls}
+        return {url: [*documents, *self.pages.versions(url)] for url, documents in held.items()}
 
     def with_text(self, docs: Documents) -> list[Record]:
         """The items as they are if they have text; hits, ids and URLs as whole documents."""
         items = listed(docs)
         bare = [n for n, item in enumerate(items) if not _has_text(item)]
         references = [_reference(items[n]) for n in bare]
-        for n, reference, one in zip(bare, references, self.look_up(references), strict=True):
-            if one is None:
+        for n, reference, one in zip(bare, references, self._whole(references), strict=True):
+            if one is None and not self.pages.was_tried(reference):
                 raise Invalid(
                     f'no document {brief(reference)}. For text of your own, pass {{"text": ...}}.'
                 )
             items[n] = one
-        self._hand_over([items[n] for n in bare])
-        return items
+        self._hand_over([items[n] for n in bare if items[n]])
+        return [item for item in items if item]  # less the pages that `web_fetch` has named as lost
 
     def ids_of(self, sources: set[str]) -> list[str]:
         """Of those among these documents that the step has seen."""
         return [one["id"] for source in sources if (one := self._known.get(source))]
 
     def was_read(self, source: str) -> bool:
-        return source in self.read or checksum(source) in self.read_earlier
+        is_read = source in self.read or checksum(source) in self.read_earlier
+        return is_read or self.pages.was_fetched(source)
 
     def spend(self) -> None:
         if self.index_calls >= self._allowed_calls:
@@ -142,6 +154,14 @@ class Retrieval:
                 "or emit can do the work of a loop."
             )
         self.index_calls += 1
+
+    def _whole(self, references: list[str]) -> list[Record | None]:
+        """As `look_up`, but a snippet never stands for its page."""
+        found = self.look_up(references)
+        hits = [ref for ref, one in zip(references, found, strict=True) if is_snippet(one)]
+        if untried := [url for url in hits if not self.pages.was_tried(url)]:
+            raise NotFetched(untried)
+        return [None if is_snippet(one) else one for one in found]
 
     def _search(self, searches: list[dict[str, Any]]) -> list[list[Record]]:
         for search in searches:
@@ -251,7 +271,7 @@ class Retrieval:
         titles = {source_of(document): document["title"] for document in documents}
         self.retrieved.update(titles)
         self.read.update(dict.fromkeys(titles))
-        return documents
+        return [dict(one) if isinstance(one, Page) else one for one in documents]
 
 
 def _has_text(item: Record | str) -> bool:

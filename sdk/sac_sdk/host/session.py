@@ -10,11 +10,13 @@ from sac_sdk import limits
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, bind, brief, suggest
 from sac_sdk.host.emit import Delivery
+from sac_sdk.host.pages import KeptPages, NotFetched
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.index.port import Collection
 from sac_sdk.registry import FUNCTIONS
 from sac_sdk.rows import Emission
 from sac_sdk.semantic import Models
+from sac_sdk.web import WebAccess
 
 
 class Pause(dict[str, Any]):
@@ -30,8 +32,10 @@ class Session:
         models: Models | None = None,
         in_branch: bool = False,
         read_earlier: frozenset[int] = frozenset(),
+        web: WebAccess | None = None,
     ) -> None:
         self.retrieval = Retrieval(collection, index_calls, models or Models())
+        self.retrieval.pages = KeptPages(web or WebAccess())
         self.retrieval.read_earlier = read_earlier
         self.delivery = Delivery(self.retrieval)
         self.in_branch = in_branch
@@ -47,6 +51,8 @@ class Session:
             if function.host is None:
                 return _pause_with(arguments)
             return resolve_name(f"sac_sdk.host.{function.host}")(self, **arguments)
+        except NotFetched:
+            raise
         except (Invalid, TooLarge) as error:
             raise type(error)(f"{name}(): {error}") from None
 

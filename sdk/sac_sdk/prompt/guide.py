@@ -19,18 +19,28 @@ for d in scan(site="acme.example", after="2024-01-01"):
     if m := re.search(r"The (\\w+) (frays|leaks).*", d["text"]):
         rows.append({"part": m[1].title(), "source": d["url"], "quote": m[0]})
 emit(rows, key="part")"""
+WEB_FILTERS = """\
+filters: site, exclude_site, url_prefix (each one or a list), after (inclusive), before \
+(exclusive)"""
+WEB_EXAMPLE = EXAMPLE.replace(
+    'scan(site="acme.example", after="2024-01-01")',
+    'web_fetch(fuse(web_search(["cable recall", "battery recall"], site="acme.example")))',
+)
 
 
-def guide() -> str:
+def guide(*, web: bool = False, collection: bool = True) -> str:
     """It is sent again with every turn, so it describes some functions and only names the rest."""
+    absent = {"Web": not web, "Retrieve": not collection}
+    functions = [function for function in FUNCTIONS.values() if not absent.get(function.stage)]
     described = [
         f"{function.usage(function.guide_omits)}: {function.gist}"
-        for function in FUNCTIONS.values()
+        for function in functions
         if function.guide_omits is not None
     ]
-    others = [name for name, f in FUNCTIONS.items() if f.guide_omits is None and name != "help"]
+    others = [one.name for one in functions if one.guide_omits is None and one.name != "help"]
     more = f'help("name") explains these, and {", ".join(others)}.'
-    return "\n".join([SANDBOX, *described, FILTERS, more, "Example:", EXAMPLE])
+    filters, example = (FILTERS, EXAMPLE) if collection else (WEB_FILTERS, WEB_EXAMPLE)
+    return "\n".join([SANDBOX, *described, filters, more, "Example:", example])
 
 
 def reference(name: Any = None) -> str:

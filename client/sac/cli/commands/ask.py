@@ -38,8 +38,11 @@ KEPT = (
 @options.max_tokens
 @options.max_steps
 @options.max_seconds
+@options.max_searches
+@options.max_fetches
 @options.out
 @options.collection
+@options.web
 @options.as_json
 def command(
     question: str,
@@ -52,11 +55,14 @@ def command(
     max_tokens: int | None,
     max_steps: int | None,
     max_seconds: int | None,
+    max_searches: int | None,
+    max_fetches: int | None,
     out: Path | None,
     collection: str,
+    web: bool | None,
     as_json: bool,
 ) -> None:
-    """Have a model answer a question from your documents."""
+    """Have a model answer a question from your documents, the web, or both."""
     if save is not None:
         checked(save)
         if strategy != "code":
@@ -69,6 +75,7 @@ def command(
         run = client.ask(
             question,
             collection=ingested,
+            web=web,
             strategy=strategy,
             instructions=KEPT if save else None,
             previous=previous,
@@ -76,6 +83,8 @@ def command(
             max_tokens=max_tokens,
             max_steps=max_steps,
             max_seconds=max_seconds,
+            max_searches=max_searches,
+            max_fetches=max_fetches,
             watch=watch,
         )
     run_report.show(run, as_json=as_json, out=out)

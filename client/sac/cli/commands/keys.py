@@ -44,6 +44,7 @@ def command() -> None:
 @click.option(
     "--daily-tokens", type=click.IntRange(min=0), metavar="N", help="Its quota for a day."
 )
+@click.option("--web", is_flag=True, help="It may reach the web, though it is restricted.")
 @options.as_json
 def create(
     collections: tuple[str, ...],
@@ -94,6 +95,7 @@ def _limits(key: Key) -> str:
         key.read_only and "read-only",
         key.programs_only and "saved programs only",
         key.daily_tokens is not None and f"{key.daily_tokens:,} tokens a day",
+        key.web and key.restricted and "may reach the web",
         key.expires and f"until {key.expires:%Y-%m-%d %H:%M %Z}",
     ]
     return "; ".join(part for part in parts if isinstance(part, str)) or "unrestricted"

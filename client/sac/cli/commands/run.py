@@ -27,8 +27,11 @@ from sac_sdk.errors import Invalid, NotFound, SacError
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier version.")
 @options.max_tokens
 @options.max_seconds
+@options.max_searches
+@options.max_fetches
 @options.out
 @options.collection
+@options.web
 @options.as_json
 def command(
     program: str,
@@ -45,7 +48,7 @@ def command(
         raise Invalid("--repair mends the latest version, so it takes no --accept or --version.")
     client = options.connect(collection)
     if repair or drift_exit or any(settings[name] for name in ("diff", "accept", "version")):
-        program = _saved_name(client, program)
+        program = _saved_name(client, program, bool(settings["web"]))
     whole = _refresh(client, program)
     with run_report.watching() as watch:
         run = client.run(program, params, watch=watch, **settings)
@@ -75,7 +78,7 @@ def _refresh(client: Client, program: str) -> bool:
     return not (sources and ingest_showing_progress(client, sources, collection).failed)
 
 
-def _saved_name(client: Client, program: str) -> str:
+def _saved_name(client: Client, program: str, web: bool) -> str:
     """Only a saved program has a baseline, so a file is saved under its name, if that is free."""
     code = program_fields(program).get("code")
     if code is None:
@@ -84,7 +87,7 @@ def _saved_name(client: Client, program: str) -> str:
     try:
         saved = client.programs.get(name)
     except NotFound:
-        program_report.show_saved(client.programs.put(name, code))
+        program_report.show_saved(client.programs.put(name, code, web=web))
         return name
     if saved.code != code:
         raise Invalid(

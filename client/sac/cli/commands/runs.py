@@ -1,11 +1,14 @@
+import json
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from sac import terminal
 from sac.cli import options, run_report
 from sac.transports.port import segment
+from sac_api.schemas import DocumentText
 
 run_id = click.argument("run_id", metavar="RUN")
 
@@ -58,6 +61,29 @@ def show(run_id: str, out: Path | None, as_json: bool) -> None:
 
 @command.command()
 @run_id
+@click.argument("url", required=False)
+@options.as_json
+def web(run_id: str, url: str | None, as_json: bool) -> None:
+    """List what a run asked of the web or, with a URL, print that page as the run had it."""
+    client = options.connect()
+    if url:
+        path, body = f"/v1/runs/{segment(run_id)}/web/locate", {"source": url, "quotes": []}
+        page = client.api.call("POST", path, body, kind=DocumentText)
+        terminal.print_json(page) if as_json else terminal.say(page.text)
+        if len(page.text) < page.length:
+            terminal.note(f"Cut at {len(page.text):,} of {page.length:,} characters.", "yellow")
+    elif as_json:
+        terminal.print_json({"requests": client.web_requests(run_id)})
+    else:
+        for one in client.web_requests(run_id):
+            asked = " -> ".join([one.url, *one.redirects]) if one.url else repr(one.query)
+            filters = json.dumps(msgspec.to_builtins(one.filters)) if one.filters else ""
+            parts = [one.time, f"{one.result:9}", asked, filters.removeprefix("{}"), one.error]
+            terminal.say("  ".join(filter(None, parts)))
+
+
+@command.command()
+@run_id
 @options.as_json
 def cancel(run_id: str, as_json: bool) -> None:
     """Stop a run, keeping its rows so far."""
@@ -70,6 +96,8 @@ def cancel(run_id: str, as_json: bool) -> None:
 @options.max_tokens
 @options.max_steps
 @options.max_seconds
+@options.max_searches
+@options.max_fetches
 @options.out
 @options.as_json
 def resume(run_id: str, out: Path | None, as_json: bool, **budget: Any) -> None:

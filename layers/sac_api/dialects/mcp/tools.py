@@ -20,6 +20,10 @@ NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 # Models often send "" for an argument that they mean to leave out.
 Collection = Annotated[str, Meta(pattern=f"^$|{NAME}", description="A name from `describe`.")]
 Previous = Annotated[str, Meta(description="The `run` of an earlier result, to go on from it.")]
+Web = Annotated[
+    bool, Meta(description="Reach the web too. Then only a collection that you name is searched.")
+]
+WEB_ALONE = "(web)"  # stands for the collection of runs that have none
 FIRST_ROWS = 10
 
 INSTRUCTIONS = (
@@ -60,10 +64,10 @@ class Workspace:
         # Listed as models, the collections come without being counted.
         return [model["id"] for model in self.routes("GET", "/v1/models")["data"]]
 
-    def start(self, work: Json, collection: str, previous: str) -> Json:
-        if not (collection or previous):
+    def start(self, work: Json, collection: str, previous: str, web: bool) -> Json:
+        if not (collection or previous or web):
             collection = self.collection or collection_names.implied(self.names())
-        place = {"collection": collection or None, "previous": previous or None}
+        place = {"collection": collection or None, "previous": previous or None, "web": web}
         run: Json = self.routes("POST", "/v1/runs", work | place)
         return run
 
@@ -84,8 +88,11 @@ class Describe(McpTool, kw_only=True):
     dates, fields), and gives the guide to writing programs for `run`."""
 
     collection: Collection = ""
+    web: Annotated[bool, Meta(description="Give the guide to the web's functions.")] = False
 
     def __call__(self, workspace: Workspace) -> str:
+        if self.web and not self.collection:
+            return f"Pass web=true to `run`.\n\n{guide(web=True, collection=False)}"
         names = workspace.names()
         listing = f"Collections: {', '.join(names)}."
         name = self.collection or workspace.collection
@@ -93,7 +100,8 @@ class Describe(McpTool, kw_only=True):
             return f"{listing} Call describe with one of them."
         name = name or collection_names.implied(names)
         card = workspace.routes("GET", f"/v1/collections/{quote(name, safe='')}")["card"]
-        return f'{listing} For this one, pass collection="{name}".\n\n{card}\n\n{guide()}'
+        functions = guide(web=self.web)
+        return f'{listing} For this one, pass collection="{name}".\n\n{card}\n\n{functions}'
 
 
 class RunProgram(McpTool, kw_only=True):
@@ -102,6 +110,7 @@ class RunProgram(McpTool, kw_only=True):
 
     code: str
     collection: Collection = ""
+    web: Web = False
     previous: Previous = ""
     fresh: Annotated[bool, Meta(description="Start with no variables.")] = False
 
@@ -116,13 +125,14 @@ class RunProgram(McpTool, kw_only=True):
         with workspace.lock:
             if not (self.fresh or previous):
                 previous = self._last(workspace)
-            run = workspace.start(work, self.collection, previous)
-            workspace.collection = run["collection"]
-            workspace.latest[run["collection"]] = run["id"]
+            run = workspace.start(work, self.collection, previous, self.web)
+            workspace.collection = run["collection"] or workspace.collection
+            workspace.latest[run["collection"] or WEB_ALONE] = run["id"]
         return _first_page(run)
 
     def _last(self, workspace: Workspace) -> str:
-        if last := workspace.latest.get(self.collection or workspace.collection, ""):
+        place = self.collection or (WEB_ALONE if self.web else workspace.collection)
+        if last := workspace.latest.get(place, ""):
             try:
                 running = _wait_for(workspace, last)["status"] == "running"
             except NotFound:
@@ -158,11 +168,12 @@ class Ask(McpTool, kw_only=True):
 
     question: str
     collection: Collection = ""
+    web: Web = False
     previous: Previous = ""
 
     def __call__(self, workspace: Workspace) -> Json:
         work = {"question": self.question}
-        return _first_page(workspace.start(work, self.collection, self.previous))
+        return _first_page(workspace.start(work, self.collection, self.previous, self.web))
 
 
 TOOLS: dict[str, type[McpTool]] = {

@@ -1,0 +1,123 @@
+"""A fetched body as one document, through the readers of ingest."""
+
+import asyncio
+import os
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import lxml.html
+import msgspec
+from msgspec import Struct
+
+from sac_ingest import formats
+from sac_ingest.reading import Failure, File, Row, parsing
+from sac_ingest.web.addresses import resolve
+from sac_ingest.web.replies import file_name
+from sac_sdk.documents import Document, Record
+from sac_sdk.errors import Invalid, SacError, TooLarge
+from sac_web import limits
+
+# Data reaches the program as it was sent, for the program to parse.
+AS_SENT = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".txt")
+IN_PROCESS = (".html", ".htm", ".xhtml", ".md", *AS_SENT)
+PROCESSES = 2
+
+
+class Body(Struct):
+    url: str
+    content_type: str
+    charset: str | None
+    content: bytes
+
+    @property
+    def name(self) -> str:
+        name, kind = file_name(self.url, self.content_type), self.content_type.partition(";")[0]
+        if self.content.startswith(b"%PDF-"):
+            return name.removesuffix(".pdf") + ".pdf"
+        is_text = kind.startswith("text/") or kind.endswith(("xml", "json"))
+        return f"{name}.txt" if is_text and formats.refusal(name) else name
+
+
+class Reader:
+    """Binary formats are read in a process of their own, which can hang or crash alone."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+        self._processes = asyncio.Semaphore(PROCESSES)
+
+    async def read(self, body: Body) -> Record:
+        if reason := formats.refusal(body.name):
+            raise Invalid(f"It is {body.content_type[:80] or 'of no stated type'}. {reason}")
+        if formats.extension(body.name) in IN_PROCESS:
+            return await asyncio.get_running_loop().run_in_executor(self._thread, document_of, body)
+        async with self._processes:
+            found = await _read_apart(body)
+        if isinstance(found, str):
+            raise Invalid(found)
+        return found
+
+
+async def _read_apart(body: Body) -> Record | str:
+    """The document, or why there is none. The process is given no key or credential."""
+    kept = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+    child = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", __name__),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.DEVNULL,
+        env=kept | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+    )
+    try:
+        async with asyncio.timeout(limits.READING_SECONDS):
+            output, _ = await child.communicate(msgspec.msgpack.encode(body))
+    except TimeoutError:
+        child.kill()
+        await child.wait()
+        raise TooLarge(f"Reading it took over {limits.READING_SECONDS} seconds.") from None
+    if child.returncode:
+        return "It could not be read: the reader crashed."
+    found: Record | str = msgspec.msgpack.decode(output)
+    return found
+
+
+def document_of(body: Body) -> Record:
+    """Its title, date, text and links. A file of which a part cannot be read is refused whole."""
+    with tempfile.TemporaryDirectory() as folder, parsing("readable"):
+        file = File(path=Path(folder, "page"), url=body.url, name=body.name)
+        file.options.encoding = body.charset
+        file.path.write_bytes(body.content)
+        kind = formats.extension(file.name)
+        items = [file.document(file.text())] if kind in AS_SENT else list(formats.read(file))
+    if failures := [item.reason for item in items if isinstance(item, Failure)]:
+        raise Invalid(failures[0])
+    found = [item.document if isinstance(item, Row) else item for item in items]
+    parts = [item for item in found if isinstance(item, Document)]
+    if not parts:
+        raise Invalid("It has no text.")
+    whole = parts[0] if len(parts) == 1 else Document(id="", text="", title=file.name)
+    return whole.fields | {
+        "title": whole.title,
+        "published": whole.published,
+        "text": "\n\n".join(part.text for part in parts),
+        "links": _links(body) if kind in (".html", ".htm", ".xhtml") else [],
+    }
+
+
+def _links(body: Body) -> list[str]:
+    with parsing("HTML"):
+        page = lxml.html.document_fromstring(body.content)
+    base = next((resolve(body.url, href) for href in page.xpath("//base/@href")), None) or body.url
+    references = dict.fromkeys(href.partition("#")[0] for href in page.xpath("//a/@href"))
+    links = (resolve(base, each) for each in list(filter(None, references))[: limits.PAGE_LINKS])
+    return list(dict.fromkeys(filter(None, links)))
+
+
+if __name__ == "__main__":
+    result: Record | str
+    try:
+        result = document_of(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Body))
+    except SacError as error:
+        result = str(error)
+    sys.stdout.buffer.write(msgspec.msgpack.encode(result))
