@@ -14,6 +14,7 @@ from sac_sdk import manual
 from sac_sdk.filters import View
 from sac_sdk.prompt.guide import EXAMPLE, guide
 from sac_sdk.registry import FUNCTIONS
+from sac_web.local import LocalWeb
 from tests.fixtures.engine import MILLS, Mills
 from tests.fixtures.notices import NOTICES
 
@@ -44,11 +45,13 @@ def knows_nothing(request):
 
 
 @pytest.mark.parametrize("name", [name for name in FUNCTIONS if FUNCTIONS[name].pauses])
-def test_each_example_that_pauses_runs_to_its_end(sqlite_index, tmp_path, model_server, name):
+def test_each_example_that_pauses_runs_to_its_end(sqlite_index, tmp_path, model_server, web, name):
     sqlite_index.put(MILLS.collection, NOTICES)
     model_server.script(otherwise=knows_nothing)
     runs = Mills(tmp_path, LocalSandbox(sqlite_index), model_server)
-    done = runs.run(FUNCTIONS[name].example)
+    web.publish("http://acme.example/battery", "The battery overheats.")
+    runs.engine.web = LocalWeb.from_environment(web.environment())
+    done = runs.run(FUNCTIONS[name].example, web=FUNCTIONS[name].stage == "Web")
     assert (done.status, done.error, done.steps[0].state) == ("completed", None, "committed")
     assert done.steps[0].output
     assert bool(done.usage.model_calls) == FUNCTIONS[name].spends_tokens
@@ -74,7 +77,7 @@ def test_the_reference_page_matches_the_definitions():
 
 def test_the_guide_is_short_and_names_every_function():
     assert len(bpe_openai.get_encoding("o200k_base").encode(guide())) <= 700
-    assert [name for name in FUNCTIONS if not re.search(rf"\b{name}\b", guide())] == []
+    assert [name for name in FUNCTIONS if not re.search(rf"\b{name}\b", guide(web=True))] == []
 
 
 def test_the_package_offers_just_what_the_catalog_lists():

@@ -25,10 +25,10 @@ max_searches = click.option(
     "--max-searches",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Search the web at most N times.",
+    help="At most N web searches.",
 )
 max_fetches = click.option(
-    "--max-fetches", type=click.IntRange(min=1), metavar="N", help="Fetch at most N web pages."
+    "--max-fetches", type=click.IntRange(min=1), metavar="N", help="At most N web pages."
 )
 web = click.option(
     "--web/--no-web", default=None, help="Search the web: alone, or beside a named collection."

@@ -85,7 +85,8 @@ class WebSearch(Action):
 
 
 class WebFetch(Fetch):
-    """Read web pages by URL, several at once. A long one comes in parts: pass `start` to read on."""
+    """Read web pages by URL, several at once.
+    A long one comes in parts: pass `start` to read on."""
 
     def find(self, context: Context) -> Found:
         return _web_pages(context, self.sources)

@@ -32,7 +32,9 @@ def list_web_requests(call: ApiCall, run_id: str, query: WebRequestsQuery) -> We
     run = admission.visible_run(call, run_id)
     access.require_run_source(call.caller, run)
     own = traffic.own_batches(call.services.store, run)
-    every = [one for batch in own for one in (*batch.searches, *batch.visits)]
+    every: list[Search | Visit] = []
+    for batch in own:
+        every += batch.searches or batch.visits
     start = int(query.cursor or 0)
     page = paging.fitting(map(_shown, every[start : start + limits.PAGE_ROWS]))
     end = start + len(page)

@@ -103,11 +103,15 @@ def export(
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--name", help="In place of the file's name.")
 @collection
+@click.option("--web", is_flag=True, help="With no --collection: it reads the web alone.")
 @options.as_json
-def import_file(file: Path, name: str | None, collection: str | None, as_json: bool) -> None:
+def import_file(
+    file: Path, name: str | None, collection: str | None, web: bool, as_json: bool
+) -> None:
     """Save a Python file as a program, or as its next version."""
     code = program_fields(file)["code"]
-    _show_saved(options.connect(collection).programs.put(name or file.stem, code), as_json)
+    programs = options.connect(collection).programs
+    _show_saved(programs.put(name or file.stem, code, web=web), as_json)
 
 
 @command.command()
