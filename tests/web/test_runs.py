@@ -231,7 +231,7 @@ def test_beside_a_collection_a_composed_url_is_refused(joined, client, web, url)
         '[params["page"]]',
         '["http://written.example/"]',
         'web_fetch(params["page"])[0]["links"]',
-        'web_fetch(params["page"])[0]["text"].split()[-2:-1]',
+        'web_fetch(params["page"])[0]["text"].split()[-3:-2]',
     ],
 )
 def test_beside_a_collection_a_url_that_came_whole_is_fetched(joined, client, web, urls):
@@ -300,7 +300,7 @@ def test_the_dialects_never_reach_the_web(client, joined, web, model_server):
     model_server.script(run('web_search("battery")'), "Off.", run('web_search("battery")'), "Off.")
     asked = {"model": "default", "input": "Search the web."}
     client.api.call("POST", "/v1/responses", asked)
-    client.api.call("POST", "/v1/responses", asked | {"previous_response_id": f"resp_{earlier.id}"})
+    client.api.call("POST", "/v1/responses", asked | {"previous_response_id": earlier.id})
     assert client.api.call("POST", "/search", {"query": "battery"})["results"] == []
     assert (len(model_server.requests), web.searched) == (4, [])
 
