@@ -9,8 +9,10 @@ import pytest
 
 from sac import Client
 from sac.eval import Report
+from sac_agent.programs import last_pages
 from sac_api import audit, quota
 from sac_sdk.errors import NewerFormat
+from sac_sdk.web import unpacked
 from tests.fixtures.api import EMIT_ALL
 from tests.limits.table import ROOT, module_of, sources
 
@@ -55,3 +57,11 @@ def test_a_run_stays_readable_and_can_be_followed_up_under_another_monty(served,
     assert client.get(first.id) == first and len(first.rows) == 6
     followed = client.run(code="print(count())", previous=first.id)
     assert followed.status == "completed" and "were lost" in followed.steps[0].output
+
+
+def test_a_saved_programs_pages_of_format_1_open():
+    [visit] = last_pages.read((SAMPLES / "last-pages-1.json").read_bytes())
+    assert (visit.conditions, unpacked(visit.document)["text"]) == (
+        {"If-None-Match": '"1"'},
+        "Fixed in 1.2",
+    )

@@ -16,6 +16,7 @@ AREAS = {
     "sac_sdk": "SDK calls",
     "sac_sdk.index": "Index",
     "sac_ingest": "Ingest",
+    "sac_web": "The web",
     "sac_agent.programs": "Saved programs",
     "sac_api": "HTTP API",
     "sac_api.dialects": "Other clients",
