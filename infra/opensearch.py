@@ -57,9 +57,11 @@ def install() -> Path:
 async def _download(prefix: Path) -> None:
     import rattler
 
+    # OpenSearch 2 needs Java's security manager, which Java 24 took away.
+    java = ["openjdk 21.*"] if VERSION.startswith("2.") else []
     records = await rattler.solve(
         ["conda-forge"],
-        [f"opensearch =={VERSION}"],
+        [f"opensearch =={VERSION}", *java],
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, prefix, show_progress=False)

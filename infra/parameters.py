@@ -44,7 +44,12 @@ def parameters_from(
         for variable, name in SETTINGS.items()
         if name.endswith("Provider") and chosen.get(name) in APIS
     }
-    return _from_vendors_variables({**environ, **providers}) | given
+    given = _from_vendors_variables({**environ, **providers}) | given
+    for role in ("Model", "Reader"):
+        before, now = (deployed or {}).get(f"{role}Provider"), given.get(f"{role}Provider")
+        if before is not None and now and before != now and "anthropic" in (before, now):
+            given = {f"{role}BaseUrl": "", f"{role}Api": ""} | given  # the old server's
+    return given
 
 
 def _from_vendors_variables(environ: Mapping[str, str]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
@@ -247,6 +248,13 @@ def test_a_run_names_the_server_that_it_waits_for(connect, model_server):
     done = connect("gemini").ask("How many sails?", watch=watch)
     assert waits[0] == ("scripted", f"127.0.0.1:{model_server.server_port}")
     assert (done.answer, done.waiting_for) == ("Four.", None)
+
+
+def test_the_command_names_a_server_that_keeps_it_waiting(sac, home, model_server, monkeypatch):
+    monkeypatch.setattr("sac.cli.run_report.LONG_WAIT", timedelta())
+    model_server.script(Say("Four.", delay=1))
+    told = sac("ask", "How many sails?", SAC_HOME=str(home), **model_server.environment)
+    assert told.err.count("Still waiting for scripted at 127.0.0.1:") == 1
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "bedrock-claude"])

@@ -142,6 +142,14 @@ def test_an_update_takes_no_key_of_another_provider_than_the_deployed_one():
     assert "ModelApiKey" not in deploy.parameters_from(environ, [], {"ModelProvider": "anthropic"})
 
 
+def test_a_new_providers_key_does_not_go_to_the_old_address():
+    deployed = {"ModelProvider": "openai", "ModelBaseUrl": "https://gateway.example/v1"}
+    given = deploy.parameters_from(
+        {"ANTHROPIC_API_KEY": KEY}, ["ModelProvider=anthropic"], deployed
+    )
+    assert (given["ModelApiKey"], given["ModelBaseUrl"]) == (KEY, "")
+
+
 def test_removal_needs_the_stacks_name_typed_and_empties_the_bucket(account, name, monkeypatch):
     deploy.main(["up", name])
     store = S3Store(deploy._described(name)[1]["Bucket"])
