@@ -145,11 +145,12 @@ def test_the_prompt_is_cached_and_cached_tokens_are_counted(connect, model_serve
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "anthropic-compatible", "bedrock-claude"])
-def test_claude_is_held_to_a_schema_with_bounds(connect, model_server, provider):
+def test_claude_is_held_to_a_schema_with_no_bounds_and_with_null(connect, model_server, provider):
     model_server.script('{"sails": 4}')
     schema = {"properties": {"sails": {"type": "integer", "minimum": 1}}}
     assert "{'sails': 4}" in extracted(connect(provider), schema)
-    assert "json_schema" in json.dumps(model_server.requests[0])
+    sent = json.dumps(model_server.requests[0]).replace("\\", "").replace(" ", "")
+    assert '"sails":{"anyOf":[{"type":"integer"},{"type":"null"}]}' in sent
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "anthropic-compatible", "bedrock-claude"])

@@ -6,7 +6,7 @@ No table of models could stay true, so the server's own words decide. A rejectio
 import re
 import time
 from abc import ABC, abstractmethod
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -96,11 +96,22 @@ class Adapter(ABC):
         schema = msgspec.json.encode(prompt.schema).decode()
         states_it = not prompt.schema or schema in prompt.system
         system = prompt.system if states_it else f"{prompt.system}\nReply in JSON, as: {schema}"
-        return replace(prompt, system=system, turns=turns)
+        return replace(prompt, system=system, turns=turns, schema=_allowing_null(prompt.schema))
 
     def wrote(self, turn: ModelTurn, taken: Taken) -> bool:
         """A run may be resumed or followed up with another model, which cannot read its items."""
         return turn.origin == self._origin
+
+
+def _allowing_null(schema: dict[str, Any] | None) -> dict[str, Any] | None:
+    """A model that is held to a schema with no null must invent what a document does not say."""
+
+    def nullable(part: Any) -> Any:
+        has_null = not isinstance(part, dict) or "null" in part.get("type", "")
+        return part if has_null else {"anyOf": [part, {"type": "null"}]}
+
+    properties = (schema or {}).get("properties", {})
+    return schema and schema | {"properties": {k: nullable(v) for k, v in properties.items()}}
 
 
 def _remembered(taken: Taken, scope: str) -> Taken:

@@ -21,7 +21,9 @@ class Prompt(Struct, kw_only=True):
     system: str
     turns: list[Turn]
     tools: list[Tool] = []
-    schema: dict[str, Any] | None = None  # the reply's text is JSON of this shape
+    schema: dict[str, Any] | None = (
+        None  # the reply's text is JSON of this shape; a value may be null
+    )
     max_output: int
 
 
