@@ -16,14 +16,14 @@ _PLAIN = (
     | dict.fromkeys("‐‑‒–—―−", "-")
     | {"…": "..."}
 )
+_UNSEEN = "\xad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+# Ligatures and full-width forms too, but not all that NFKC changes: it would make 102 of 10².
 _TYPOGRAPHY = re.compile(
-    r"(?P<unseen>\xad(?:[ \r]*\n\s*)?|[\u200b-\u200f\u2060\ufeff])"
-    rf"|(?P<mark>[{''.join(_PLAIN)}])"
-    # Ligatures and full-width forms. Not all that NFKC changes: it would make 102 of 10².
-    r"|(?P<variant>[\ufb00-\ufb06\uff01-\uff5e])"
-    r"|[^\W\d][\u0300-\u036f\u3099\u309a]+|[\u1100-\u11ff]+"
+    rf"[{''.join(_PLAIN)}{_UNSEEN}\ufb00-\ufb06\uff01-\uff5e](?:(?<=\xad)[ \r]*\n\s*)?"
 )
+_ACCENTED = re.compile(r"[^\W\d][\u0300-\u036f\u3099\u309a]+|[\u1100-\u11ff]+")
 _MARKDOWN = re.compile(
+    r"(?:^|(?=[-\\<&!\[\]*_`]))(?:"  # only for speed
     r"\\(?P<escaped>[!-/:-@\[-`{-~])"
     r"|<(?P<address>https?://[^\s<>]{1,2000})>"
     r"|(?P<entity>&#?\w{2,8};)"
@@ -34,13 +34,17 @@ _MARKDOWN = re.compile(
     # Emphasis, but not the signs in 2*3, 2**3 or snake_case.
     r"|(?<![\d*])\*{2,3}|\*{2,3}(?![\d*])|(?<![\w*])\*(?=\S)|(?<=\S)\*(?![\w*])"
     r"|(?<!\w)_{1,3}(?=[^\s_])|(?<=[^\s_])_{1,3}(?!\w)|`"
-    r"|(?<=[a-z])-\r?\n(?=[a-z])",
+    r"|(?<=[a-z])-\r?\n(?=[a-z]))",
     re.MULTILINE,
 )
 
 
 def flatten(text: str) -> str:
     return " ".join(text.split())
+
+
+def composed(text: str) -> str:
+    return text if unicodedata.is_normalized("NFC", text) else _ACCENTED.sub(_composed_letter, text)
 
 
 def plain_typography(text: str) -> str:
@@ -51,12 +55,14 @@ def without_markdown(text: str) -> str:
     return _MARKDOWN.sub(_rendered, text)
 
 
+def _composed_letter(match: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", match[0])
+
+
 def _plain_character(match: re.Match[str]) -> str:
-    if match["unseen"]:
+    if match[0][0] in _UNSEEN:
         return ""
-    if match["mark"]:
-        return _PLAIN[match[0]]
-    return unicodedata.normalize("NFKC" if match["variant"] else "NFC", match[0])
+    return _PLAIN.get(match[0]) or unicodedata.normalize("NFKC", match[0])
 
 
 def _rendered(match: re.Match[str]) -> str:
@@ -74,6 +80,7 @@ class Fold(NamedTuple):
 
 
 SPACE = Fold(flatten, re.compile(r"\A\s+|\s\s+"), lambda match: " " if match.start() else "")
+ACCENTS = Fold(composed, _ACCENTED, _composed_letter)
 TYPOGRAPHY = Fold(plain_typography, _TYPOGRAPHY, _plain_character)
 MARKDOWN = Fold(without_markdown, _MARKDOWN, _rendered)
 

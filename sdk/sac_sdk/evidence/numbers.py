@@ -10,6 +10,7 @@ UNITS = {"usd": "$", "dollar": "$", "eur": "€", "euro": "€", "gbp": "£", "j
 UNITS |= {"percent": "%", "per cent": "%"}
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "bn": 9, "mn": 6, "mio": 6}
 MONEY_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9}  # without a currency, 5m may be five metres
+NEARBY = 24  # characters on either side that decide whether a place is inside a number
 LONGEST = 60  # characters. Anything longer is a code, and is compared as text.
 
 _DIGITS = re.compile(
@@ -25,6 +26,13 @@ _BEFORE = re.compile(
 _AFTER = re.compile(
     rf"(?:[ -]?(?P<scale>{'|'.join(SCALES)})\b|(?P<money_scale>{'|'.join(MONEY_SCALES)})\b)?"
     rf"(?: ?(?P<unit>[$€£¥₹%](?!\d)|(?:{'|'.join(UNITS)})(?=s?\b))s?)?(?P<bracket>\))?"
+)
+_SCALE = "|".join(SCALES | MONEY_SCALES)
+# Matches wherever a place may be inside a number, which spares most places the full reading.
+_MAY_BE_INSIDE = re.compile(
+    rf"(?<=\d)(?:[.,' \0]?\d|e[+-]?\d|[ -]?(?:{_SCALE})\b)"
+    rf"|(?<=\d[,' \0e])\d|(?<=\d[ -])(?:{_SCALE})"
+    r"|(?<=[-+.$€£¥₹])(?<![\da-df-z]-)[$€£¥₹]?\.?\d"
 )
 _WITH_POINT = re.compile(r"(?:\d*|[^0\D]\d{0,2}(?:(?:,\d\d)*[,' \0]\d{3})+)(?:\.\d+)?(?:e.+)?")
 _WITH_COMMA = re.compile(r"(?:\d+|[^0\D]\d{0,2}(?:[.' \0]\d{3})+)(?:,\d+)?")
@@ -50,6 +58,14 @@ def numbers(text: str) -> Iterator[Number]:
         for part in parts:
             yield _number(text, start, start + len(part))
             start += len(part) + 1
+
+
+def is_inside_a_number(text: str, place: int) -> bool:
+    if not _MAY_BE_INSIDE.match(text, place):
+        return False
+    start = max(0, place - NEARBY)
+    nearby = numbers(text[start : place + NEARBY])
+    return any(one.start < place - start < one.end and not one.divisible for one in nearby)
 
 
 def _parts(digits: str) -> list[str]:

@@ -7,15 +7,24 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sac_sdk.documents import PAGE_BREAK
-from sac_sdk.evidence.folding import MARKDOWN, SPACE, TYPOGRAPHY, Fold, Folded, Span, flatten
+from sac_sdk.evidence.folding import (
+    ACCENTS,
+    MARKDOWN,
+    SPACE,
+    TYPOGRAPHY,
+    Fold,
+    Folded,
+    Span,
+    flatten,
+)
 from sac_sdk.evidence.values import cuts_a_word
 
 BLOCK = 16_384
 PLAIN_SEARCHES = 50  # of a long text; after so many, a word index pays for itself
 
 AS_WRITTEN = (SPACE,)
-PLAIN = (TYPOGRAPHY, SPACE)
-RENDERED = (TYPOGRAPHY, MARKDOWN, SPACE)
+PLAIN = (ACCENTS, TYPOGRAPHY, SPACE)
+RENDERED = (ACCENTS, TYPOGRAPHY, MARKDOWN, SPACE)
 # How the text is folded, and how the quote is. A reader's `*` may be the text's `\*`.
 LOOSER = ((PLAIN, PLAIN), (RENDERED, PLAIN), (RENDERED, RENDERED))
 

@@ -4,17 +4,16 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from sac_sdk.documents import Scalar
 from sac_sdk.evidence.dates import Day, date_in_full, dates
-from sac_sdk.evidence.folding import Span, flatten, plain_typography, without_markdown
-from sac_sdk.evidence.numbers import GROUP_SPACE, LONGEST, Number, numbers
+from sac_sdk.evidence.folding import Span, composed, flatten, plain_typography, without_markdown
+from sac_sdk.evidence.numbers import GROUP_SPACE, LONGEST, Number, is_inside_a_number, numbers
 
-NEARBY = 24  # characters on either side that decide whether a place is inside a number
 _GROUP_SPACE = re.compile(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3})")
-_DIGIT = re.compile(r"\d")
+_MAY_BE_A_VALUE = re.compile(r"(?:[^\W\d]{3,10}[.,]? (?:de )?|\W{0,4}|\w{3})\d")
 
 
 def scalars(value: Any) -> Iterator[Scalar]:
@@ -44,14 +43,12 @@ class Passage:
     def _states(self, value: Scalar) -> bool:
         if not isinstance(value, str | bool):
             return Decimal(str(value)) in self._amounts
-        text = flatten(_folded(str(value))).replace(GROUP_SPACE, " ")
-        if self._has_words(text):
+        words, days, amount = _meanings(str(value))
+        if self._has_words(words):
             return True
-        if len(text) > LONGEST or not _DIGIT.search(text):
-            return False
-        if days := date_in_full(text):
+        if days:
             return not days.isdisjoint(self._days)
-        return self._has_amount(text)
+        return amount is not None and self._has_amount(amount)
 
     def _has_words(self, words: str) -> bool:
         start = self._text.find(words, self._start, self._end) if words else -1
@@ -61,10 +58,9 @@ class Passage:
             start = self._text.find(words, start + len(words), self._end)
         return False
 
-    def _has_amount(self, text: str) -> bool:
+    def _has_amount(self, wanted: Number) -> bool:
         """Two bare numbers must be spelled alike, since version 2.10 is not version 2.1."""
-        wanted = next(numbers(text))
-        return wanted.length == len(text) and any(
+        return any(
             wanted.unit in ("", number.unit) and not (wanted.bare and number.bare)
             for value in wanted.values[:1]
             for number in self._amounts.get(value, [])
@@ -96,6 +92,22 @@ class Passage:
         return start < self._end and end > self._start
 
 
+class _Meanings(NamedTuple):
+    words: str
+    days: frozenset[Day] = frozenset()
+    amount: Number | None = None
+
+
+@lru_cache(maxsize=256)
+def _meanings(value: str) -> _Meanings:
+    """A text may also be a date or an amount, and nothing else."""
+    words = flatten(_folded(value)).replace(GROUP_SPACE, " ")
+    if len(words) > LONGEST or not _MAY_BE_A_VALUE.match(words):
+        return _Meanings(words)
+    number = next(numbers(words))
+    return _Meanings(words, date_in_full(words), number if number.length == len(words) else None)
+
+
 def cuts_a_word(text: str, span: Span) -> bool:
     """Whether either edge is inside a word or a number: 12 in 2012 or -12, low in overflow."""
     return _is_inside(text, span[0]) or _is_inside(text, span[1])
@@ -107,13 +119,7 @@ def _is_inside(text: str, edge: int) -> bool:
     left, right = text[edge - 1], text[edge]
     if (_has_case(left) and _has_case(right)) or unicodedata.combining(right):
         return True
-    if left == " " and not (edge > 1 and text[edge - 2].isdigit()):
-        return False
-    if not _DIGIT.search(text, max(0, edge - 2), edge + 2):
-        return False
-    start = max(0, edge - NEARBY)
-    nearby = numbers(text[start : edge + NEARBY])
-    return any(one.start < edge - start < one.end and not one.divisible for one in nearby)
+    return is_inside_a_number(text, edge)
 
 
 def _has_case(character: str) -> bool:
@@ -124,4 +130,4 @@ def _has_case(character: str) -> bool:
 def _folded(text: str) -> str:
     if text.isascii():
         return text.lower()
-    return _GROUP_SPACE.sub(GROUP_SPACE, plain_typography(text)).casefold()
+    return _GROUP_SPACE.sub(GROUP_SPACE, plain_typography(composed(text))).casefold()

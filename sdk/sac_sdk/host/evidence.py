@@ -18,6 +18,7 @@ from sac_sdk.rows import Cell, Evidence, Place, Row, State
 
 CONTEXT = 48  # characters kept on either side of a quote
 EXPLAINED = 20  # missing quotes in one step for which the nearest passage is sought
+LONG_TEXT = 250_000  # characters, each so many of which count as one more of those
 
 
 class Accepted(NamedTuple):
@@ -112,9 +113,9 @@ class Checker:
         return self._sources[text]
 
     def _explanation(self, quote: str, document: Record) -> str:
-        self._explained += 1
-        if self._explained > EXPLAINED:
+        if self._explained >= EXPLAINED:
             return f"{brief(quote, 120)} in {source_of(document)}"
+        self._explained += 1 + len(document["text"]) // LONG_TEXT
         text = self._source(document["text"]).flat
         part = straying_part(text, flatten(quote))
         passage = nearest(text, part)
