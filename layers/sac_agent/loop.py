@@ -11,7 +11,7 @@ from sac_agent.limits import BAD_REPLIES, REPLY_TOKENS
 from sac_agent.models.conversation import ModelTurn, UserTurn
 from sac_agent.models.port import Completion, ContextFull, Lost, Prompt
 from sac_agent.run import Run, Step
-from sac_agent.runs import citations, ledger, outcomes
+from sac_agent.runs import answers, outcomes
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.state import (
     Answering,
@@ -243,16 +243,14 @@ def finish(context: Context, answer: str) -> Ending | str:
     is_first = context.run.answer is None
     problem = _take_answer(context, answer)
     if problem and is_first:
-        return f"{problem} Cite only documents that you retrieved."
+        return f"{problem} {answers.ADVICE}"
     return _ending(context.run, problem)
 
 
 def _take_answer(context: Context, answer: str) -> str | None:
-    run, shown = context.run, context.state.transcript.shown_to_model()
-    retrieved = ledger.total(context.claim).retrieved
-    run.answer, run.citations, unknown = citations.check(answer, retrieved, shown)
-    cited = ", ".join(unknown[:5])
-    return f"The answer cites what the run did not retrieve: {cited}." if unknown else None
+    run = context.run
+    run.answer, run.citations, problem = answers.check(context.claim, context.sandbox, answer)
+    return problem
 
 
 def _ending(run: Run, problem_with_answer: str | None = None) -> Ending:

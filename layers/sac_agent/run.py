@@ -69,6 +69,9 @@ class Step(Struct, kw_only=True):
 class Citation(Struct):
     url: str
     title: str
+    passage: str | None = None  # the document's own words that bear on the answer
+    # The answer quotes it, a row does, the model was shown some of it, or a program cited it.
+    basis: Literal["quotation", "row", "shown", "program"] | None = None
 
 
 class Blob(Struct, frozen=True, omit_defaults=True):

@@ -125,7 +125,9 @@ def test_a_request_cannot_raise_the_operators_ceilings(mills):
 
 
 def test_a_follow_up_has_the_earlier_variables_and_its_own_rows(mills):
-    mills.model.script(run(SCAN + EMIT % ":2"), "Two.", run(EMIT % "5:6"), f"[{mill_url(12)}]")
+    mills.model.script(
+        run(SCAN + EMIT % ":2" + "\ndocs[11]"), "Two.", run(EMIT % "5:6"), f"[{mill_url(12)}]"
+    )
     second = mills.ask("And the sixth?", previous=mills.ask("The first two?").id)
     assert (mills.column(second, "mill"), second.citations[0].title) == (["m06"], "Mill 12")
     assert "The first two?" in said(mills.model.requests[-1])[0]

@@ -64,7 +64,9 @@ def test_ask_gives_the_answer_and_rows_are_paged(either_host):
     with either_host.mcp() as tools:
         page = tools("ask", question="Stoats?")
         assert (page["answer"], page["row_count"]) == ("A stoat [loose].", 25)
-        assert page["citations"] == [{"url": "loose", "title": "Loose leaf"}]
+        assert [(one["url"], one["title"]) for one in page["citations"]] == [
+            ("loose", "Loose leaf")
+        ]
         rows = page["rows"]
         while page["cursor"]:
             page = tools("rows", run=page["run"], cursor=page["cursor"], limit=8)

@@ -12,6 +12,7 @@ from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.evidence.quotes import Source, occurrences
+from sac_sdk.evidence.support import Output, support
 from sac_sdk.filters import View
 from sac_sdk.host.arguments import at_most, bind, brief, suggest, within
 from sac_sdk.host.pages import Page, is_snippet
@@ -26,7 +27,18 @@ from sac_sdk.semantic import Models
 from sac_sdk.web import WEB_DIGEST, WebAccess
 
 AS_IN_A_PROGRAM = ("search", "search_many", "fetch", "count", "facets", "scan", "passages")
-OTHERS = ("names", "exists", "info", "card", "preview", "documents", "digests", "layouts", "locate")
+OTHERS = (
+    "names",
+    "exists",
+    "info",
+    "card",
+    "preview",
+    "documents",
+    "digests",
+    "layouts",
+    "locate",
+    "support",
+)
 PREVIEW_TOKENS = 900
 
 
@@ -62,6 +74,8 @@ def answer(
             return _digests(session.retrieval, **arguments)
         case "layouts":
             return _layouts(session.retrieval, **arguments)
+        case "support":
+            return _support(session.retrieval, **arguments)
         case "locate":
             return _locate(session.retrieval, **arguments)
         case "composed":
@@ -92,6 +106,24 @@ def _digests(retrieval: Retrieval, sources: list[str]) -> dict[str, str]:
 
 def _layouts(retrieval: Retrieval, sources: list[str]) -> dict[str, list[str]]:
     return {source: layout(document["text"]) for source, document in _found(retrieval, sources)}
+
+
+def _support(
+    retrieval: Retrieval, said: dict[str, str], quotations: list[str], shown: str
+) -> Record:
+    """For each source of an answer. Several documents may share one URL."""
+    output, found = Output(shown), {}
+    for source, document in zip(said, retrieval.look_up(list(said)), strict=True):
+        if document:
+            found[source] = support(document, said[source], quotations, output)
+    quoted = {quotation for one in found.values() for quotation in one.quoted}
+    lacking = [s for s, one in found.items() if one.shown is None or set(quotations) - quoted]
+    for source, documents in retrieval.sharing(lacking).items():
+        for document in documents if len(documents) > 1 else []:
+            more = support(document, said[source], quotations, output)
+            found[source].quoted |= more.quoted
+            found[source].shown = found[source].shown or more.shown
+    return {source: msgspec.to_builtins(one) for source, one in found.items()}
 
 
 def _found(retrieval: Retrieval, sources: list[str]) -> Iterator[tuple[str, Record]]:
