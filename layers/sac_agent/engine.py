@@ -116,9 +116,10 @@ class Engine:
     def rows(self, run: Run) -> list[Row]:
         return self.ledger(run).rows
 
-    def runs(self, after: str | None = None) -> Iterator[Run]:
-        """Newest first, from the one that follows the run `after`."""
+    def runs(self, after: str | None = None, *, before: float | None = None) -> Iterator[Run]:
+        """Newest first, from the one that follows the run `after`, or began `before` a time."""
         start = _listing_key(self._claim(after).run) if after else ""
+        start = max(start, _listing_time(before)) if before else start
         for key in self.store.keys("listing/", start):
             with suppress(NotFound, Damaged):
                 if _listing_key(run := self.get(key.partition("-")[2])) == key:
@@ -225,5 +226,9 @@ class Engine:
 
 
 def _listing_key(run: Run) -> str:
+    return f"{_listing_time(run.created)}-{run.id}"
+
+
+def _listing_time(moment: float) -> str:
     """Stores list in ascending order, so time counts down."""
-    return f"listing/{10**16 - int(run.created * 1e6):016}-{run.id}"
+    return f"listing/{10**16 - int(max(moment, 1) * 1e6):016}"

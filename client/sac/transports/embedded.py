@@ -14,6 +14,7 @@ from sac_api import app, keys
 from sac_api.caller import OPERATOR
 from sac_api.http.messages import HttpReply, HttpRequest
 from sac_api.runs.end_hooks import END_HOOKS
+from sac_api.runs.expiry import Expiry
 from sac_api.services import Services
 from sac_ingest.writer import IndexWriter
 from sac_sandbox.local import LocalSandbox
@@ -44,8 +45,8 @@ class Embedded:
             model=model_from(ModelSettings.from_environment(environ)),
             host=Threads(),
             ceilings=Ceilings.from_environment(environ),
-            end_hooks=END_HOOKS,
             web=LocalWeb.from_environment(environ),
+            end_hooks=[*END_HOOKS, *filter(None, [Expiry.from_environment(environ)])],
         )
         writer = IndexWriter(index, models)
         self.services = Services(store=store, sandbox=sandbox, writer=writer, engine=engine)

@@ -46,6 +46,7 @@ class Baseline(Struct, kw_only=True):
     rejected: int = 0  # rows that `emit` refused
     rejected_sources: dict[str, int] | None = None  # the first release kept only their number
     ids: dict[str, str] = {}  # by source, where its address does not show it
+    reported: str | None = None  # the latest run since that found drift, or more rejected rows
 
     def has_rejections(self, rejected: Counter[str]) -> bool:
         """Whether these, counted by source, were all rejected in this run too."""
@@ -78,6 +79,21 @@ def advance(store: Store, key: str, baseline: Baseline) -> None:
             data = msgspec.json.encode(baseline)
             store.put(key, data, expect=stored.version if stored else ABSENT)
             return
+
+
+def note_report(store: Store, key: str, run_id: str, since: str) -> None:
+    """Keep which run a plain `accept` will mean, unless the baseline has moved on meanwhile."""
+    while (stored := store.get(key)) and (baseline := _read(stored.data)).run == since:
+        with suppress(Conflict):
+            data = msgspec.json.encode(replace(baseline, reported=run_id))
+            store.put(key, data, expect=stored.version)
+            return
+
+
+def runs(store: Store) -> set[str]:
+    """Those that any baseline names."""
+    every = filter(None, (load(store, key) for key in store.keys(PREFIX)))
+    return {run for baseline in every for run in (baseline.run, baseline.reported) if run}
 
 
 def forget(store: Store, program: Program) -> None:
