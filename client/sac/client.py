@@ -96,7 +96,7 @@ class Client(Connection):
         code: str | None = None,
         version: int | None = None,
         diff: bool = False,
-        accept: bool = False,
+        accept: bool | str = False,
         collection: str | None = None,
         web: bool | None = None,
         previous: str | None = None,

@@ -74,6 +74,16 @@ def test_quotes_far_apart_in_a_long_document_are_each_brought_into_view(console)
     assert len(shown) > 80_000 and text.startswith(shown)
 
 
+def test_the_occurrence_that_was_quoted_is_marked_and_so_is_a_title(console):
+    console.put([{"id": "diary", "title": "Bird diary", "text": "No wren. Later, a wren."}])
+    quotes = [{"text": "wren", "start": 18}, "Bird"]
+    console.open_run(f'emit([{{"bird": "wren", "source": "diary", "quote": {quotes}}}])')
+    console.column(1).click()
+    expect(console.source.locator("mark")).to_have_text(["Bird", "wren"])
+    before = console.source.locator(".text mark").evaluate("e => e.previousSibling.textContent")
+    assert before == "No wren. Later, a "
+
+
 @pytest.mark.parametrize("fate", ["rewritten", "deleted"])
 def test_a_quote_whose_document_has_since_changed_is_still_shown(console, fate):
     console.open_run()

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from tests.fixtures.model import run
@@ -96,6 +98,34 @@ def test_each_set_of_parameters_has_its_own_baseline_and_new_ones_still_see_drif
     assert changes(recalls.run("--param", "risk=high")) == NOTHING
     recalls.publish(cards_4=HEATER)
     assert drifted(recalls.run("--param", "risk=low")) == [("layout", 1)]
+
+
+def test_only_drift_that_was_reported_is_accepted(recalls, sac):
+    recalls.publish(cards_about="<h1>About us</h1><h2>History</h2><p>Founded: 1990</p>")
+    seen = recalls.run().json["id"]
+    recalls.publish(cards_4=HEATER)
+    refused = recalls.run("--accept")
+    assert drifted(refused) == [("layout", 1)] and "/cards/4" in refused.json["error"]
+    accept = partial(sac, "programs", "accept", "--json")
+    assert drifted(accept(seen)) == [("layout", 1)]
+    assert accept(refused.json["id"]).status == recalls.run().status == 0
+
+
+def test_only_rejections_that_were_reported_are_accepted(recalls, rewrite):
+    rewrite("emit(rows,", 'for r in rows: r["quote"] += "?" * (r["risk"] == "dire")\nemit(rows,')
+    recalls.publish(tables_3=table("saw", "dire"))
+    assert recalls.run().status == 1
+    recalls.publish(tables_4=table("axe", "dire"))
+    assert [recalls.run("--accept").status for _ in range(2)] == [1, 0]
+
+
+def test_rows_that_a_repair_adds_reach_the_next_diff_if_it_shows_none(recalls):
+    recalls.publish(cards_4=HEATER)
+    recalls.model.script(run(MENDED), otherwise="Mended.")
+    assert recalls.sac("run", "recalls", "--repair", **recalls.model.environment).status == 0
+    later = recalls.run()
+    assert (later.status, changes(later)) == (0, (["heater"], [], []))
+    assert changes(recalls.run()) == NOTHING
 
 
 def test_a_layout_once_accepted_raises_nothing_more(recalls):

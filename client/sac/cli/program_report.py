@@ -107,4 +107,5 @@ def _show_drift(run: Run) -> None:
             mend = "Ingest the missing documents again"
         elif "error" in run.findings.get("repair", {}):
             mend = "Export the program, mend it and import it"
-        terminal.note(f"\n{mend}, or use --accept if documents like these should give no rows.")
+        terminal.note(f"\n{mend}.")
+        terminal.note(f"If documents like these should give no rows: sac programs accept {run.id}")

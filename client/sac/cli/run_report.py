@@ -1,6 +1,7 @@
 """Shows a run: its steps as they happen, on stderr, and its result, on stdout."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
@@ -13,10 +14,17 @@ from sac_agent.run import Step
 from sac_api.runs import export
 from sac_api.schemas import Run
 from sac_sdk.errors import SacError
+from sac_sdk.rows import State
 
 SHOWN_ROWS = 20
 SHOWN_COLUMNS = 8
 LONG_WAIT = timedelta(seconds=30)
+DOUBTS: dict[State, str] = {
+    "unquoted": "not in their quote",
+    "computed": "computed",
+    "not_stated": "not stated",
+    "not_found": "not found in what was read",
+}
 
 
 class _Steps:
@@ -113,14 +121,14 @@ def _show_web(run: Run) -> None:
         terminal.note(f"{pages} could not be had, such as {first}. See: sac runs web {run.id}")
 
 
-def write_rows(run: Run, out: Path) -> bool:
+def write_rows(run: Run, out: Path, names: list[str] | None = None) -> bool:
     """Replace the file in one move, and never with the nothing that a failed run found."""
     if not run.rows and run.status != "completed":
         return False
     kind = cast(export.Format, out.suffix.lower()[1:])
     draft = out.with_name(f".{out.name}.{run.id}")
     try:
-        draft.write_bytes(export.export(run.rows, kind))
+        draft.write_bytes(export.export(run.rows, kind, names))
         draft.replace(out)
     except OSError as error:
         raise SacError(
@@ -143,6 +151,8 @@ def _show_result(run: Run) -> None:
             terminal.say(
                 f"  {terminal.brief(citation.title)}  {terminal.brief(citation.url, 2000)}"
             )
+            if citation.passage:
+                terminal.say(f"    {terminal.brief(citation.passage, 200)}", "dim")
     if run.answer and run.question and not (run.citations or run.rows):
         terminal.note("No document backs this answer.", "yellow")
     if run.rows:
@@ -160,6 +170,9 @@ def _show_rows(run: Run) -> None:
         f"Shown: {len(rows):,} of {counted(len(run.rows), 'row')}. "
         f"For all, with every column and quote: sac runs show {run.id} --out rows.csv"
     )
+    states = Counter(cell.state for one in run.evidence if one for cell in one.cells.values())
+    if doubts := [f"{states[state]:,} {words}" for state, words in DOUBTS.items() if states[state]]:
+        terminal.note(f"Cells: {', '.join(doubts)}. See: sac runs cells {run.id}", "yellow")
 
 
 def _summary(run: Run) -> str:

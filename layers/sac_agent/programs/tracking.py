@@ -34,7 +34,8 @@ class Tracking(Struct, kw_only=True, omit_defaults=True):
     usual: str | None = None  # the default parameters' baseline, used until this one exists
     version: int | None = None
     diff: bool = False  # show the diff with the run
-    accept: bool = False  # look for no drift
+    accept: bool = False  # go on despite drift and rejected rows
+    seen: str | None = None  # but only those that this run reported
     trial: bool = False  # the code is not saved yet, so the baseline waits for `adopt`
     fresh: bool = False  # compare with nothing
 
@@ -54,13 +55,14 @@ class Report(Struct, kw_only=True):
     diff: Diff
     drifted: dict[str, list[str]] = {}  # documents, by source
     unchanged: list[str] = []  # with drift: the documents that are as the baseline has them
+    rejected: dict[str, int] | None = None  # rows, by source
 
 
 def close(engine: Engine, run: Run) -> None:
     tracking = Tracking.of(run)
     if tracking is None:
         return
-    earlier = _stored(engine.store, run)
+    earlier = _stored(engine.store, run.id)
     if earlier and earlier.good:
         # The baseline may have moved already, so what changed cannot be worked out again.
         run.status, run.error = "completed", None
@@ -80,15 +82,17 @@ def lacks_only_rejected_rows(run: Run) -> bool:
     return run.status == "incomplete" and kinds == {"rejected_rows"}
 
 
-def adopt(store: Store, run: Run, key: str) -> None:
-    """Make a good run the baseline."""
-    if baseline := baselines.load(store, _key(run, "baseline")):
+def adopt(store: Store, run: Run, key: str, *, keep_rows: bool = False) -> None:
+    """Make a good run the baseline. With `keep_rows`, the next diff reports its changes again."""
+    if baseline := baselines.load(store, _key(run.id, "baseline")):
+        if keep_rows and (old := baselines.load(store, key)):
+            baseline = replace(baseline, run=old.run, rows=old.rows)
         baselines.advance(store, key, baseline)
         last_pages.save(store, run, key)
 
 
 def report_of(store: Store, run: Run) -> Report:
-    report = _stored(store, run) if run.ended else None
+    report = _stored(store, run.id) if run.ended else None
     if report is None:
         raise NotFound("Only a saved program's run has a diff, once it has ended.")
     return report
@@ -116,8 +120,11 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
     if not good:
         counts = replace(diff.counts, removed=0, unread=diff.counts.removed)
         diff = replace(diff, removed=[], counts=counts)
-    report = Report(good=good, diff=diff, drifted=drifted, unchanged=unchanged)
-    store.put(_key(run, "report"), msgspec.json.encode(report))
+    rejected = _rejected(store, run)
+    report = Report(good=good, diff=diff, drifted=drifted, unchanged=unchanged, rejected=rejected)
+    store.put(_key(run.id, "report"), msgspec.json.encode(report))
+    if old and not tracking.trial and (drifted or lacks_only_rejected_rows(run)):
+        baselines.note_report(store, tracking.baseline, run.id, since=old.run)
 
 
 def _inspect(
@@ -127,28 +134,34 @@ def _inspect(
     from sac_agent.programs import drift
     from sac_agent.programs.survey import Survey
 
-    ledger, strict = engine.ledger(run), not (tracking.accept or tracking.fresh)
-    rejected = Counter(one.source for one in undone(engine.store, run).rejections)
+    ledger, rejected = engine.ledger(run), _rejected(engine.store, run)
+    # Where nothing was reported before, there is nothing to hold `accept` to.
+    strict = not (tracking.fresh or (tracking.accept and tracking.seen is None))
+    seen = _stored(engine.store, tracking.seen) if tracking.seen else None
     whole = run.status in ("completed", "incomplete") and not failed_work(run) and old is not None
     if old is None and tracking.usual and (usual := baselines.load(engine.store, tracking.usual)):
         old = usual.layouts_only()
     web = traffic.encoded(Claim.to_read(engine.store, run))
     survey = Survey(engine.sandbox, run.request.view, ledger, old, web)
     if lacks_only_rejected_rows(run):
-        if strict and not (old and old.has_rejections(rejected)):
+        was_seen = seen and (seen.rejected is None or rejected <= Counter(seen.rejected))
+        if strict and not (was_seen or (old and old.has_rejections(rejected))):
             run.error = f"{run.error} {REJECTED}"
         else:
             run.status, run.error = "completed", None
     code = run.request.code or ""
-    if strict and old and (drifted := drift.drifted(survey, old.created, code, whole=whole)):
-        named = list(drifted.items())[: limits.NAMED_SOURCES]
+    drifted = drift.drifted(survey, old.created, code, whole=whole) if strict and old else {}
+    if unseen := _unseen(drifted, seen):
+        named = list(unseen.items())[: limits.NAMED_SOURCES]
         found = [drift.describe(survey, source, names, whole=whole) for source, names in named]
         lines = [f"Drift: {each.message}" for each in found]
-        if more := len(drifted) - len(found):
+        if more := len(unseen) - len(found):
             lines.append(f"And {more:,} more sources.")
+        if tracking.seen:
+            lines.append(f"Nothing was accepted, as run {tracking.seen} did not report this.")
         run.findings["drift"] = msgspec.to_builtins(found)
         run.status, run.error = "incomplete", "\n".join(filter(None, [*lines, run.error]))
-        run.shortfalls.append(Shortfall("drift", "\n".join(lines), [*dict(named)], len(drifted)))
+        run.shortfalls.append(Shortfall("drift", "\n".join(lines), [*dict(named)], len(unseen)))
         return drifted, list(filter(survey.is_unchanged, survey.digests))
     if run.status == "completed":
         pages, sources = survey.for_baseline()
@@ -162,14 +175,24 @@ def _inspect(
             rejected_sources=dict(rejected),
             ids=unusual_ids(ledger.backed),
         )
-        engine.store.put(_key(run, "baseline"), msgspec.json.encode(new))
+        engine.store.put(_key(run.id, "baseline"), msgspec.json.encode(new))
     return {}, []
 
 
-def _stored(store: Store, run: Run) -> Report | None:
-    stored = store.get(_key(run, "report"))
+def _unseen(drifted: dict[str, list[str]], seen: Report | None) -> dict[str, list[str]]:
+    known = {name for names in seen.drifted.values() for name in names} if seen else set()
+    left = {source: [n for n in names if n not in known] for source, names in drifted.items()}
+    return {source: names for source, names in left.items() if names}
+
+
+def _rejected(store: Store, run: Run) -> Counter[str]:
+    return Counter(one.source for one in undone(store, run).rejections)
+
+
+def _stored(store: Store, run_id: str) -> Report | None:
+    stored = store.get(_key(run_id, "report"))
     return decode(stored.data, Report, "This run's diff", FORMAT) if stored else None
 
 
-def _key(run: Run, name: str) -> str:
-    return f"runs/{run.id}/{name}.json"
+def _key(run_id: str, name: str) -> str:
+    return f"runs/{run_id}/{name}.json"

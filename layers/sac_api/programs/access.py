@@ -12,6 +12,7 @@ from sac_agent.run import Run
 from sac_api.caller import Caller
 from sac_api.http.routing import ApiCall
 from sac_sdk.errors import Forbidden, Invalid, NotFound
+from sac_sdk.rows import Evidence
 from sac_sdk.shortfall import Shortfall
 
 HIDDEN = "The program's owner can see more."
@@ -60,8 +61,17 @@ def require_run_source(caller: Caller, run: Run) -> None:
         raise Forbidden(WIDER)
 
 
+def visible_evidence(caller: Caller, evidence: Evidence | None) -> Evidence | None:
+    """A key that may not read documents gets the words that a program quotes, and no others."""
+    if not (evidence and caller.programs_only):
+        return evidence
+    return replace(evidence, places=[replace(one, before="", after="") for one in evidence.places])
+
+
 def redacted(caller: Caller, run: Run) -> Run:
     """The run without what shows its program: its code, and its output and errors too."""
+    if caller.programs_only:
+        run = replace(run, citations=[replace(one, passage=None) for one in run.citations])
     if not hides_source(caller, run):
         return run
     error = run.error

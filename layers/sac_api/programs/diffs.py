@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from sac_agent.programs.changes import Diff
 from sac_agent.programs.tracking import Tracking, report_of
 from sac_agent.run import Run
-from sac_agent.stores.port import Store
 from sac_api import limits
+from sac_api.caller import Caller
 from sac_api.http import paging
+from sac_api.http.routing import ApiCall
+from sac_api.programs.access import visible_evidence
 
 
-def page(diff: Diff, cursor: str | None = None) -> Diff:
+def page(caller: Caller, diff: Diff, cursor: str | None = None) -> Diff:
     """The cursor counts through the added rows, then the changed, then the removed."""
     every = [
         *(("added", pair) for pair in zip_longest(diff.added, diff.added_evidence)),
@@ -25,13 +27,22 @@ def page(diff: Diff, cursor: str | None = None) -> Diff:
     lists: dict[str, Any] = {"added": [], "changed": [], "removed": []}
     for kind, item in shown:
         lists[kind].append(item)
-    added, end = lists["added"], start + len(shown)
-    lists |= {"added": [row for row, _ in added], "added_evidence": [each for _, each in added]}
-    return replace(diff, **lists, cursor=str(end) if end < len(every) else None)
+    end = start + len(shown)
+    return replace(
+        diff,
+        added=[row for row, _ in lists["added"]],
+        added_evidence=[visible_evidence(caller, evidence) for _, evidence in lists["added"]],
+        changed=[
+            replace(one, evidence=visible_evidence(caller, one.evidence))
+            for one in lists["changed"]
+        ],
+        removed=lists["removed"],
+        cursor=str(end) if end < len(every) else None,
+    )
 
 
-def findings(store: Store, run: Run) -> dict[str, Any]:
+def findings(call: ApiCall, run: Run) -> dict[str, Any]:
     tracking = Tracking.of(run)
     if tracking and tracking.diff and run.ended:
-        return {**run.findings, "diff": page(report_of(store, run).diff)}
+        return {**run.findings, "diff": page(call.caller, report_of(call.services.store, run).diff)}
     return run.findings

@@ -8,6 +8,7 @@ from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Request
 from sac_api.http.routing import ApiCall
 from sac_api.programs import access
+from sac_api.runs import admission
 from sac_sdk.errors import Invalid
 
 FROM = "This program answered an earlier question on these documents. Reuse what fits:\n"
@@ -20,7 +21,7 @@ def for_saved_program(
     version: int | None = None,
     *,
     diff: bool = False,
-    accept: bool = False,
+    accept: bool | str = False,
 ) -> Request:
     """`request` with the code of the program that it names, under the caller's own scope."""
     if request.previous:
@@ -38,8 +39,10 @@ def for_saved_program(
         usual=baselines.key_of(program, view, {}),
         version=chosen.version,
         diff=diff,
-        accept=accept,
+        accept=bool(accept),
     )
+    if accept:
+        tracking.seen = _seen(call, tracking, accept)
     return replace(
         request,
         view=view,
@@ -48,6 +51,17 @@ def for_saved_program(
         params=params,
         labels=tracking.labels(),
     )
+
+
+def _seen(call: ApiCall, tracking: Tracking, accept: bool | str) -> str | None:
+    """The run whose drift is accepted: the one named, or the latest that reported any."""
+    if not isinstance(accept, str):
+        baseline = baselines.load(call.services.store, tracking.baseline)
+        return baseline.reported if baseline else None
+    named = Tracking.of(admission.visible_run(call, accept))
+    if named is None or named.baseline != tracking.baseline:
+        raise Invalid(f"Run {accept} is not a run of this program with these parameters and scope.")
+    return accept
 
 
 def for_code(request: Request) -> Request:

@@ -122,7 +122,9 @@ class _PendingSave:
         how: How = "repaired" if self._drifted else "saved"
         saved = _add(self._call, self._program, replay.request.code or "", how, self._run.id)
         if replay.status == "completed" and (watch := Tracking.of(replay)):
-            tracking.adopt(self._engine.store, replay, watch.baseline)
+            # What a repair adds must reach a diff: this run's or, if it shows none, the next.
+            unreported = bool(self._drifted) and not watch.diff
+            tracking.adopt(self._engine.store, replay, watch.baseline, keep_rows=unreported)
         if not self._drifted and (differing := self._differing(replay)):
             saved.notes.append(f"The model's replies vary: {differing:,} rows differed on replay.")
         if replay.request.code == self._as_run:

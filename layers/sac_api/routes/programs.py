@@ -126,7 +126,7 @@ def get_diff(call: ApiCall, run_id: str, query: DiffQuery) -> HttpReply:
     run = admission.visible_run(call, run_id)
     diff = report_of(call.services.store, run).diff
     if query.format is None:
-        return HttpReply.json(diffs.page(diff, query.cursor))
+        return HttpReply.json(diffs.page(call.caller, diff, query.cursor))
     headers = {
         "Content-Disposition": f'attachment; filename="{run.id}-diff.{query.format}"',
         "Sac-Run-Status": run.status,

@@ -10,7 +10,7 @@ from sac_api.http import paging
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access
-from sac_api.runs import admission, export, views
+from sac_api.runs import admission, cells, export, views
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import NO_COLLECTION, Filters
 from sac_sdk.rows import Row
@@ -24,6 +24,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     `version`, `diff` and `accept` go with `program`, and `from_program` with `question`.
     `web` lets the run reach the web, and then it sees a collection only if one is named. A
     follow-up has it as the earlier run did, unless it says otherwise.
+    `accept` is the id of the run whose drift is accepted, or true for the latest that had any.
     """
 
     question: Text | None = None
@@ -31,7 +32,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     program: Text | None = None
     version: Annotated[int, Meta(ge=1)] | None = None
     diff: bool = False
-    accept: bool = False
+    accept: bool | Text = False
     from_program: Text | None = None
     collection: str | None = None
     web: bool | None = None
@@ -102,6 +103,7 @@ class RowsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=1, le=limits.PAGE_ROWS)] | None = None
     cursor: paging.Offset | None = None
     format: export.Format | None = None
+    cells: bool = False
 
 
 class ResumeRequest(Struct, forbid_unknown_fields=True):
@@ -137,20 +139,25 @@ def get_rows(call: ApiCall, run_id: str, query: RowsQuery) -> HttpReply:
     """Page through a run's rows or, with `format`, export them all as a file.
 
     An export with `limit` or `cursor` is one page, and its `Sac-Cursor` header leads to the next.
+    With `cells` it has the evidence: a line for each cell and each of its quotes.
     """
     run = admission.visible_run(call, run_id)
+    if query.cells and query.format is None:
+        raise Invalid("`cells` needs a `format`. Without one, each page has its rows' `evidence`.")
     if query.format is None:
         return HttpReply.json(views.row_page(call, run, query.cursor, query.limit))
-    rows = [row for row, _ in views.backed(call, run)]
-    names = export.columns(rows)
+    backed = views.backed(call, run)
+    names = cells.COLUMNS if query.cells else export.columns([row for row, _ in backed])
     headers = {
         "Content-Disposition": f'attachment; filename="{run.id}.{query.format}"',
         "Sac-Run-Status": run.status,
     }
     if query.limit or query.cursor:
         page = views.row_page(call, run, query.cursor, query.limit)
-        rows = page.rows
+        backed = list(zip(page.rows, page.evidence, strict=True))
         headers |= {"Sac-Cursor": page.cursor} if page.cursor else {}
+    first = int(query.cursor or 0) + 1
+    rows = cells.table(backed, first) if query.cells else [row for row, _ in backed]
     body = export.export(rows, query.format, names)
     return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)
 

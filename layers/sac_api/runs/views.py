@@ -54,7 +54,7 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         evidence=page.evidence,
         cursor=page.cursor,
         waiting_for=run.waiting_for if run.status == "running" else None,
-        findings=diffs.findings(call.services.store, run),
+        findings=diffs.findings(call, run),
     )
 
 
@@ -84,8 +84,12 @@ def row_page(
 def backed(call: ApiCall, run: Run) -> list[Backed]:
     engine = call.services.engine
     if run.ended is None or run.row_count <= FIRST_ROWS:
-        return engine.ledger(run).backed
-    return _final_rows(engine, run.id, run.ended)
+        rows = engine.ledger(run).backed
+    else:
+        rows = _final_rows(engine, run.id, run.ended)
+    if call.caller.programs_only:
+        return [(row, access.visible_evidence(call.caller, evidence)) for row, evidence in rows]
+    return rows
 
 
 @lru_cache(maxsize=2)

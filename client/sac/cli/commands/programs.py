@@ -5,11 +5,11 @@ import click
 import msgspec
 
 from sac import terminal
-from sac.cli import options, program_report
+from sac.cli import options, program_report, run_report
 from sac.client import program_fields
 from sac.programs import complete_diff
 from sac_api.programs.schemas import Program, Saved
-from sac_sdk.errors import Forbidden, SacError
+from sac_sdk.errors import Forbidden, Invalid, SacError
 
 name = click.argument("name")
 collection = click.option("--collection", metavar="NAME", help="The program's collection.")
@@ -125,6 +125,23 @@ def diff(run_id: str, out: Path | None, as_json: bool) -> None:
     run.findings["diff"] = msgspec.to_builtins(client.programs.changes(run_id))
     complete_diff(client.api, run)
     program_report.show(run, as_json=as_json, out=out)
+
+
+@command.command()
+@click.argument("run_id", metavar="RUN")
+@options.out
+@options.as_json
+def accept(run_id: str, out: Path | None, as_json: bool) -> None:
+    """Run a saved program again, accepting the drift that RUN reported and no other."""
+    client = options.connect()
+    seen = client.get(run_id)
+    if seen.program is None:
+        raise Invalid(f"Run {run_id} is not a saved program's, so it has no drift to accept.")
+    body = {"program": seen.program, "params": seen.params, "collection": seen.collection}
+    with run_report.watching() as watch:
+        run = client.submit(body | {"accept": seen.id, "diff": True}, watch)
+    program_report.show(run, as_json=as_json, out=out)
+    sys.exit(0 if run.status == "completed" else 1)
 
 
 @command.command()

@@ -17,7 +17,7 @@ from sac_sdk.errors import Invalid, NotFound, SacError
 @options.params
 @click.option("--diff", is_flag=True, help="Show what changed since the last good run.")
 @click.option("--repair", is_flag=True, help="If a source has drifted, have the model mend it.")
-@click.option("--accept", is_flag=True, help="Take this run as good, even if a source drifted.")
+@click.option("--accept", is_flag=True, help="Go on despite the drift that was last reported.")
 @click.option(
     "--drift-exit",
     type=click.IntRange(3, 125),

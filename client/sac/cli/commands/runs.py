@@ -1,15 +1,19 @@
 import json
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
+from msgspec.structs import replace
 
 from sac import terminal
 from sac.cli import options, run_report
 from sac.transports.port import segment
+from sac_api.runs import cells
 from sac_api.schemas import DocumentText
 
+SHOWN_CELLS = 200
 run_id = click.argument("run_id", metavar="RUN")
 
 
@@ -57,6 +61,29 @@ def show(run_id: str, out: Path | None, as_json: bool) -> None:
         terminal.note(run.question, "bold")
         run_report.show_steps(run)
     run_report.show(run, as_json=as_json, out=out)
+
+
+@command.command("cells")
+@run_id
+@options.out
+@options.as_json
+def show_cells(run_id: str, out: Path | None, as_json: bool) -> None:
+    """Show or export the evidence: each cell's state, and its quotes in their context."""
+    run = options.connect().get(run_id)
+    lines = cells.table(zip_longest(run.rows, run.evidence))
+    if out and run_report.write_rows(replace(run, rows=lines), out, cells.COLUMNS):
+        terminal.note(f"Wrote {run_report.counted(len(lines), 'line')} to {out}")
+    if as_json:
+        terminal.print_json({"cells": lines})
+    elif not out:
+        names = ["row", "column", "value", "state", "page", "quote"]
+        terminal.print_table(
+            names, ([line[name] for name in names] for line in lines[:SHOWN_CELLS])
+        )
+        terminal.note(
+            f"Shown: {min(len(lines), SHOWN_CELLS):,} of {run_report.counted(len(lines), 'line')}. "
+            f"For all, with sources and context: sac runs cells {run.id} --out cells.csv"
+        )
 
 
 @command.command()
