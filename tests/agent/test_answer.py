@@ -42,6 +42,7 @@ def backing(done):
         "“notice period … in writing”",
         '"notice period [of the lease] is sixty days"',
         "\n> notice period is sixty days\n",
+        "this. Notice period is sixty days",
     ],
 )
 def test_a_true_quotation_gives_its_citation_the_sentence(ask, quotation):

@@ -52,7 +52,10 @@ class Output:
 def support(document: Record, said: str, quotations: list[str], output: Output) -> Support:
     """`said` is the part of the answer that cites the document."""
     text, title = Source(document["text"]), Source(document["title"])
-    quoted = {one: around for one in quotations if (around := passage_with(one, text, title))}
+    # An answer may be the document's own words without saying so.
+    verbatim = [one for one in _SENTENCE.findall(said)[-1:] if len(words_of(one)) > 1]
+    sought = [*quotations, *verbatim]
+    quoted = {one: around for one in sought if (around := passage_with(one, text, title))}
     wanted = set(words_of(said))
     beside = output.words_beside(document["url"] or document["id"])
     sentences = {one.strip(): words_of(one) for one in [*_SENTENCE.findall(text.text), title.text]}
