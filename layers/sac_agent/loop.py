@@ -249,7 +249,8 @@ def finish(context: Context, answer: str) -> Ending | str:
 
 def _take_answer(context: Context, answer: str) -> str | None:
     run = context.run
-    run.answer, run.citations, problem = answers.check(context.claim, context.sandbox, answer)
+    checked = answers.check(context.claim, context.root, context.sandbox, answer)
+    run.answer, run.citations, problem = checked
     return problem
 
 

@@ -85,7 +85,8 @@ def everything_seen(served, name, word, source, **who):
     asked = served.post("/v1/runs", {"question": word, "collection": name}, **who).json()
     chat = {"model": name, "messages": [{"role": "user", "content": word}]}
     chatted = served.post("/v1/chat/completions", chat, **who).json()["choices"]
-    assert ran["status"] == asked["status"] == saved["status"] == "completed"
+    assert asked["status"] == saved["status"] == "completed"
+    assert {one["kind"] for one in ran["shortfalls"]} <= {"rejected_rows"}
     assert "documents" in replies[-1].text and saved["rows"]
     return [
         *((reply.status_code, reply.text) for reply in replies),

@@ -8,7 +8,7 @@ import msgspec
 
 from sac_agent.models.conversation import ModelTurn
 from sac_agent.run import Citation
-from sac_agent.runs import citations, ledger
+from sac_agent.runs import citations, ledger, traffic
 from sac_agent.runs.claim import Claim
 from sac_sandbox.port import Sandbox
 from sac_sdk.evidence.quotes import Source
@@ -37,7 +37,8 @@ class Checked(NamedTuple):
     problem: str | None
 
 
-def check(claim: Claim, sandbox: Sandbox, answer: str) -> Checked:
+def check(claim: Claim, root: Claim, sandbox: Sandbox, answer: str) -> Checked:
+    """`root` is the run itself, or a branch's parent."""
     gathered, turns = ledger.total(claim), claim.state.transcript.turns
     shown = _shown(claim)
     cited = citations.check(answer, gathered.retrieved, shown).citations
@@ -51,7 +52,8 @@ def check(claim: Claim, sandbox: Sandbox, answer: str) -> Checked:
     asked = {one: said[one] for one in sources if quotations or one not in quoted_by_rows}
     found: dict[str, Support] = {}
     if asked:
-        arguments = {"said": asked, "quotations": quotations, "shown": shown}
+        arguments: dict[str, object] = {"said": asked, "quotations": quotations, "shown": shown}
+        arguments["traffic"] = traffic.encoded(root, claim)
         reply = sandbox.query(claim.run.request.view, "support", arguments)
         found = msgspec.convert(reply, dict[str, Support])
 

@@ -112,13 +112,14 @@ def _support(
     retrieval: Retrieval, said: dict[str, str], quotations: list[str], shown: str
 ) -> Record:
     """For each source of an answer. Several documents may share one URL."""
-    output, found = Output(shown), {}
+    output, found, urls = Output(shown), {}, set()
     for source, document in zip(said, retrieval.look_up(list(said)), strict=True):
         if document:
             found[source] = support(document, said[source], quotations, output)
+            urls.add(document["url"])
     quoted = {quotation for one in found.values() for quotation in one.quoted}
     lacking = [s for s, one in found.items() if one.shown is None or set(quotations) - quoted]
-    for source, documents in retrieval.sharing(lacking).items():
+    for source, documents in retrieval.sharing([s for s in lacking if s in urls]).items():
         for document in documents if len(documents) > 1 else []:
             more = support(document, said[source], quotations, output)
             found[source].quoted |= more.quoted

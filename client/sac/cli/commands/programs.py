@@ -137,7 +137,8 @@ def accept(run_id: str, out: Path | None, as_json: bool) -> None:
     seen = client.get(run_id)
     if seen.program is None:
         raise Invalid(f"Run {run_id} is not a saved program's, so it has no drift to accept.")
-    body = {"program": seen.program, "params": seen.params, "collection": seen.collection}
+    body = {"program": seen.program, "params": seen.params, "web": seen.web}
+    body["collection"] = seen.collection or None
     with run_report.watching() as watch:
         run = client.submit(body | {"accept": seen.id, "diff": True}, watch)
     program_report.show(run, as_json=as_json, out=out)
