@@ -57,3 +57,9 @@ def test_a_follow_up_keeps_its_variables_and_gets_the_gaps_closed_since(mills, s
         "print(seen, day, any(map(len, [mills, None])), len(filter_docs(mills, phrase='C++')))"
     )
     assert mills.run(code, previous="sample").steps[0].output.strip() == "[3, 4] 2024-01-08 True 0"
+
+
+def test_a_follow_up_gets_todays_edition_of_a_function_that_the_run_has_used(mills, saves):
+    shutil.copytree(saves[-1], mills.store.root, dirs_exist_ok=True)
+    code = "import sac_sdk\nprint(len(mills), scan is sac_sdk.scan, parallel is sac_sdk.parallel)"
+    assert mills.run(code, previous="sample").steps[0].output.strip() == "3 True True"

@@ -70,6 +70,11 @@ def bound(tree: ast.Module) -> frozenset[str]:
     return frozenset(found)
 
 
+def rebound(bound: frozenset[str]) -> frozenset[str]:
+    """The SDK's names that may hold something of the program's own."""
+    return frozenset(FUNCTIONS if ANYTHING in bound else bound & FUNCTIONS.keys())
+
+
 def check(tree: ast.Module, bound: frozenset[str]) -> None:
     """Refuse a misspelt function or keyword of the SDK. Whatever might be right is let through."""
     modules = {"sac_sdk"} | {
@@ -131,7 +136,9 @@ def unshadowed(tree: ast.Module) -> ast.Module:
     return tree
 
 
-def preloaded(tree: ast.Module, own: frozenset[str], left_out: dict[str, str]) -> ast.Module:
+def preloaded(
+    tree: ast.Module, own: frozenset[str], left_out: dict[str, str], rebound: frozenset[str]
+) -> ast.Module:
     """Begin with imports of just what the program mentions, since each takes time."""
     used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
     used -= LATER_FUNCTIONS & own
@@ -141,7 +148,11 @@ def preloaded(tree: ast.Module, own: frozenset[str], left_out: dict[str, str]) -
         if library.has(name)
     ]
     wanted = {name: PRELOADS[name] for name in used & PRELOADS.keys()} | left_out
-    lines += [f"if {name!r} not in locals(): {wanted[name]}" for name in sorted(wanted)]
+    ours = FUNCTIONS.keys() - rebound  # imported every time: a dump may hold an earlier release's
+    lines += [
+        line if name in ours else f"if {name!r} not in locals(): {line}"
+        for name, line in sorted(wanted.items())
+    ]
     # A first import cannot happen inside a sort key, so a function's are made here as well.
     lines += [
         f"import {name} as _sac_module" for name in sorted(imports.named(tree)) if library.has(name)

@@ -22,6 +22,7 @@ class Step(Struct, frozen=True):
     code: str
     declared: frozenset[str]  # by its classes and earlier steps': properties and special methods
     rewriting: int = 1
+    rebound: frozenset[str] = frozenset()  # SDK functions whose names a step may have taken
 
 
 class History(Struct, frozen=True):
@@ -65,7 +66,7 @@ def prepare(code: str, history: History) -> tuple[str, History]:
         bound = history.bound | names.bound(tree)
         names.check(tree, bound)
         earlier = history.steps[-1].declared if history.steps else frozenset()
-        step = Step(code, earlier | rewrite.declared(tree), REWRITING)
+        step = Step(code, earlier | rewrite.declared(tree), REWRITING, names.rebound(bound))
         text = ast.unparse(runnable(tree, step)) or "pass"  # Monty skips an empty feed
         return text, History((*history.steps, step), bound)
     except SyntaxError as error:
@@ -103,7 +104,7 @@ def runnable(tree: ast.Module, step: Step) -> ast.Module:
     own = names.bound(tree)
     left_out = names.unimported(tree, own)
     tree = names.unshadowed(rewrite.showing_its_value(tree))
-    return names.preloaded(rewrite.closing_gaps(tree, step.declared), own, left_out)
+    return names.preloaded(rewrite.closing_gaps(tree, step.declared), own, left_out, step.rebound)
 
 
 def quoted(code: str, line: int) -> str:
