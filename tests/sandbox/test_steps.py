@@ -221,7 +221,7 @@ def test_a_time_out_voids_the_step_and_does_not_shorten_later_ones(notebook):
     notebook.run("x = 1", seconds=2)
     outcome = notebook.run(f"x = 2\nemit([{ROW}])\nprint('so far')\nwhile True: pass", seconds=1)
     assert outcome.end.error.startswith("TimeoutError: stopped after 1 s.")
-    assert (outcome.emissions, outcome.output) == ([], "so far\n")
+    assert (type(outcome.end), outcome.output) == (RolledBack, "so far\n")
     assert notebook.output("x") == "1\n"
 
 
