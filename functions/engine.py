@@ -40,6 +40,7 @@ def _engine(model_key: str, reader_key: str) -> Engine:
         store=store,
         sandbox=sandbox,
         model=model_from(ModelSettings.from_environment(environ)),
+        reader=model_from(own) if (own := ModelSettings.for_reader(environ)) else None,
         host=machine,
         ceilings=Ceilings.from_environment(os.environ),
         end_hooks=[*END_HOOKS, _measure],

@@ -46,7 +46,7 @@ Resources:
             Resource: !Ref Bucket
           - Effect: Allow
             Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-            Resource: [!Sub "${Bucket}/runs/*", !Sub "${Bucket}/transit/*"]
+            Resource: [!Sub "${Bucket}/runs/*", !Sub "${Bucket}/readings/*", !Sub "${Bucket}/transit/*"]
           - Effect: Allow
             Action: [s3:GetObject, s3:PutObject]
             Resource: [!Sub "${Bucket}/quota/*", !Sub "${Bucket}/baselines/*"]

@@ -13,7 +13,7 @@ from tenacity import Retrying, retry_if_exception_type, wait_random
 from sac.connection import Connection
 from sac.programs import Programs, Watch, complete_diff
 from sac.transports.port import segment
-from sac_agent.run import Budget, StrategyName
+from sac_agent.run import Budget, Further, StrategyName
 from sac_api import limits
 from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary, WebRequest, WebRequestPage
 from sac_sdk.documents import Document, Record
@@ -188,10 +188,15 @@ class Client(Connection):
         max_seconds: float | None = None,
         max_searches: int | None = None,
         max_fetches: int | None = None,
+        read: Further | None = None,
         watch: Watch | None = None,
     ) -> Run:
-        """Go on with a run that stopped short. A new budget counts what has been spent."""
-        body = {"budget": _budget(max_tokens, max_steps, max_seconds, max_searches, max_fetches)}
+        """Go on with a run that stopped short, or have `find` and `review` read "more" or "all".
+
+        A new budget counts what has been spent.
+        """
+        budget = _budget(max_tokens, max_steps, max_seconds, max_searches, max_fetches)
+        body = {"budget": budget, **({"read": read} if read else {})}
         run = self.api.call("POST", f"/v1/runs/{segment(run_id)}/resume", body, kind=Run)
         return self._follow(run, watch)
 

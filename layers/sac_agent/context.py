@@ -59,6 +59,7 @@ class Context:
     inline: bool = False  # a caller is waiting, so nothing is tried twice
     web: Web | None = None
     last_pages: list[Visit] | None = None  # a saved program's, once they have been loaded
+    reader: Model | None = None  # for `find`, `review` and `extract`
 
     @property
     def run(self) -> Run:

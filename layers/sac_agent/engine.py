@@ -15,7 +15,7 @@ from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Done, Next, Task
 from sac_agent.models.port import Model
 from sac_agent.models.settings import SET_UP
-from sac_agent.run import Budget, Request, Run
+from sac_agent.run import Budget, Further, Request, Run
 from sac_agent.runner import Runner
 from sac_agent.runs import ledger, lifecycle
 from sac_agent.runs.budget import Ceilings
@@ -58,12 +58,14 @@ class Engine:
         sandbox: Sandbox,
         model: Model | None,
         host: Host,
+        reader: Model | None = None,
         ceilings: Ceilings | None = None,
         end_hooks: Sequence[EndHook] = (),
         web: Web | None = None,
     ) -> None:
         self.web = web
         self.store, self.sandbox, self.model, self.host = store, sandbox, model, host
+        self.reader = reader or model
         self.ceilings, self.end_hooks = ceilings or Ceilings(), list(end_hooks)
 
     def start(
@@ -130,12 +132,12 @@ class Engine:
             self.store.put(cancel_key(run_id), b"")
         return self.get(run_id)
 
-    def resume(self, run_id: str, budget: Budget | None = None) -> Run:
-        """Go on with a run that stopped short. A new budget counts what has been spent."""
+    def resume(self, run_id: str, budget: Budget | None = None, read: Further | None = None) -> Run:
+        """Go on with a run that stopped short, or `read` further. A budget counts what is spent."""
         claim = self._recovered(run_id)
         if claim.run.status == "running":
             raise Conflict(f"Run {run_id} is still at work. Wait until it has stopped.")
-        lifecycle.reopen(claim, self.ceilings, budget or Budget())
+        lifecycle.reopen(claim, self.ceilings, budget or Budget(), read)
         self.store.delete(cancel_key(run_id))
         with suppress(Superseded), self.host.attending(self.store, run_id):
             self._hand_over(claim)
@@ -160,7 +162,8 @@ class Engine:
 
     @property
     def _runner(self) -> Runner:
-        return Runner(self.store, self.sandbox, self.model, self._run_end_hooks, web=self.web)
+        hooks = self._run_end_hooks
+        return Runner(self.store, self.sandbox, self.model, hooks, web=self.web, reader=self.reader)
 
     def _run_end_hooks(self, run: Run) -> None:
         for hook in self.end_hooks:

@@ -17,6 +17,7 @@ from sac_agent.runs.claim import Claim
 from sac_agent.runs.outcomes import joined, paused_in
 from sac_agent.runs.state import FannedOut, LoopState, Merged, Opening, PausedPhase, Waiting
 from sac_sandbox.port import Outcome, Paused
+from sac_sdk.reading import merged
 
 T = TypeVar("T")
 READ_AT_ONCE = 10
@@ -99,6 +100,8 @@ def _gather(parent: Claim, fan: FannedOut) -> tuple[Outcome, list[Any], bool]:
     for n, branch in enumerate(branches):
         run, items = branch.run, branch.state.items
         parent.run.usage.add(run.usage)
+        parent.run.coverage = merged(parent.run.coverage, run.coverage)
+        parent.state.ran_out |= branch.state.ran_out
         size += sum(blob.size for blob in (items.outcomes if items else run.ledger))
         if size > FAN_OUT_BYTES:
             run.status, run.error, run.ledger, branch.state.items = "failed", TOO_MUCH, [], None

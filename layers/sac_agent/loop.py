@@ -11,7 +11,7 @@ from sac_agent.limits import BAD_REPLIES, REPLY_TOKENS
 from sac_agent.models.conversation import ModelTurn, UserTurn
 from sac_agent.models.port import Completion, ContextFull, Lost, Prompt
 from sac_agent.run import Run, Step
-from sac_agent.runs import answers, outcomes
+from sac_agent.runs import answers, outcomes, rewinding
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.state import (
     Answering,
@@ -31,6 +31,7 @@ from sac_agent.shortfalls import record
 from sac_agent.strategies import Strategy, strategy_for
 from sac_agent.strategies.port import FinalAnswer, Program
 from sac_sandbox.port import Finished, Outcome, Paused, Resume, RolledBack, Start
+from sac_sdk import reading
 from sac_sdk.errors import Invalid
 from sac_sdk.shortfall import Shortfall, limit_met
 from sac_sdk.text import lines, shorten
@@ -192,6 +193,8 @@ def _after_program(context: Context, outcome: Outcome) -> Phase:
         return parallel.record_items(context, [outcome])
     claim, run, step = context.claim, context.run, context.run.steps[-1]
     step.output = outcome.output
+    if not isinstance(outcome.end, Paused):
+        rewinding.mark(claim)
     match outcome.end:
         case Paused():
             return Waiting(claim.keep(outcome))
@@ -255,6 +258,8 @@ def _take_answer(context: Context, answer: str) -> str | None:
 
 
 def _ending(run: Run, problem_with_answer: str | None = None) -> Ending:
+    if run.answer is not None and (caveat := reading.caveat(run.coverage)):
+        run.answer += f"\n\n{caveat}"
     if problem_with_answer:
         run.shortfalls.append(Shortfall("answer", problem_with_answer))
     return Ending("incomplete" if run.shortfalls else "completed", record.describe(run.shortfalls))

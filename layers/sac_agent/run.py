@@ -1,17 +1,21 @@
 """A run as its caller sees it: the request, and the result so far."""
 
 from datetime import datetime
+from operator import add
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import astuple
 
 from sac_sdk.filters import View
+from sac_sdk.reading import Coverage
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import lines
 
 FORMAT = 2
 
 Status = Literal["running", "completed", "incomplete", "failed", "cancelled"]
+Further = Literal["more", "all"]
 StrategyName = Literal["code", "tools", "single"]
 
 
@@ -40,7 +44,15 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     previous: str | None = None  # a run whose variables and conversation go on in this one
     owner: str | None = None  # the id of the key that asked
     program: str | None = None  # the name under which `code` is saved
+    depth: int = 0  # how often the user has asked `find` and `review` to read on
+    read_all: bool = False
     labels: dict[str, Any] = {}  # what the layers above keep with the run; the loop ignores it
+
+
+class ModelUsage(Struct, frozen=True):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    model_calls: int = 0
 
 
 class Usage(Struct, kw_only=True):
@@ -52,10 +64,14 @@ class Usage(Struct, kw_only=True):
     web_searches: int = 0
     web_fetches: int = 0
     unconfirmed_tokens: int = 0  # the most that calls whose reply has not been seen may have cost
+    by_model: dict[str, ModelUsage] = {}
 
     def add(self, other: "Usage") -> None:
-        for name in self.__struct_fields__:
+        for name in {*self.__struct_fields__} - {"by_model"}:
             setattr(self, name, getattr(self, name) + getattr(other, name))
+        for model, more in other.by_model.items():
+            sums = map(add, astuple(self.by_model.get(model, ModelUsage())), astuple(more))
+            self.by_model = self.by_model | {model: ModelUsage(*sums)}  # copies share the old one
 
 
 class Step(Struct, kw_only=True):
@@ -105,6 +121,7 @@ class Run(Struct, kw_only=True):
     error: str | None = None
     shortfalls: list[Shortfall] = []  # what it is known to lack
     undone: Blob | None = None  # the whole record of that, which `sac_agent.shortfalls` keeps
+    coverage: list[Coverage] = []  # of each condition or column that was read
     row_count: int = 0
     row_key: list[str] = []
     ledger: list[Blob] = []  # each step's rows and sources; `Engine.ledger` reads them

@@ -29,6 +29,7 @@ class Runner:
     model: Model | None
     run_end_hooks: Callable[[Run], None]
     web: Web | None = None
+    reader: Model | None = None
 
     def advance(self, task: Task, deadline: Deadline) -> Next:
         claim = self._claim(task)
@@ -50,9 +51,7 @@ class Runner:
 
     def work_on(self, claim: Claim, deadline: Deadline, *, inline: bool = False) -> Done | FanOut:
         try:
-            _advance(
-                Context(claim, claim, self.sandbox, self.model, deadline, inline, web=self.web)
-            )
+            _advance(self._context(claim, claim, deadline, inline))
         except Stopped as stopped:
             self.end(claim, claim.state.stopped(stopped.status, stopped.error), stopped.cut_short)
             return Done()
@@ -105,6 +104,12 @@ class Runner:
         self.run_end_hooks(run)
         claim.save()
 
+    def _context(
+        self, claim: Claim, root: Claim, deadline: Deadline, inline: bool = False
+    ) -> Context:
+        sandbox, model = self.sandbox, self.model
+        return Context(claim, root, sandbox, model, deadline, inline, self.web, reader=self.reader)
+
     def _claim(self, task: Task) -> Claim | None:
         """The task's run, unless it has ended or moved on without this task."""
         claim = Claim.read(self.store, task.run)
@@ -117,7 +122,7 @@ class Runner:
     def _advance_slice(self, parent: Claim, slice_: int, deadline: Deadline) -> Done:
         with suppress(Stopped):
             for branch in fanout.unfinished_branches(parent, slice_):
-                context = Context(branch, parent, self.sandbox, self.model, deadline, web=self.web)
+                context = self._context(branch, parent, deadline)
                 _advance(context)
                 if branch.run.status == "running":  # format 1 could save a branch as it was ending
                     context.enter(branch.state.phase)

@@ -22,7 +22,7 @@ from sac_agent.models.port import (
     input_estimate,
 )
 from sac_agent.models.settings import SET_UP
-from sac_agent.run import ModelWait, Usage
+from sac_agent.run import ModelUsage, ModelWait, Usage
 from sac_agent.runs.budget import tokens_left
 
 SHORTEST_REPLY = 64
@@ -30,15 +30,17 @@ LONGEST_WAIT = 60
 CALL_SECONDS = 120  # a reasoning model often takes this long, and is paid even if cut off
 
 
-def complete(context: Context, prompts: list[Prompt]) -> list[Completion | ModelError]:
+def complete(
+    context: Context, prompts: list[Prompt], model: Model | None = None, kept_back: int = 0
+) -> list[Completion | ModelError]:
     """Send, at once, the first prompts that the budget covers: none, if it has run out.
 
     The caller saves the run, so that the usage and what it bought land in one write.
     """
-    run, model = context.run, context.model
+    run, model = context.run, model or context.model
     if model is None:
         return [ModelError(SET_UP) for _ in prompts]
-    prompts = _affordable(prompts, tokens_left(run))
+    prompts = _affordable(prompts, tokens_left(run) - kept_back)
     if not prompts:
         return []
     if context.inline and context.deadline.left() < min(model.timeout, CALL_SECONDS):
@@ -55,7 +57,7 @@ def complete(context: Context, prompts: list[Prompt]) -> list[Completion | Model
         if not isinstance(reply, Lost):
             run.usage.unconfirmed_tokens -= _most(prompt)
         if isinstance(reply, Completion):
-            run.usage.add(_usage(prompt, reply))
+            run.usage.add(_usage(model, prompt, reply))
     return replies
 
 
@@ -112,7 +114,13 @@ def _complete_with_retries(
             return error
 
 
-def _usage(prompt: Prompt, reply: Completion) -> Usage:
+def _usage(model: Model, prompt: Prompt, reply: Completion) -> Usage:
     read = reply.input_tokens or input_estimate(prompt)
     wrote = reply.output_tokens or min(estimate(reply.said), prompt.max_output)
-    return Usage(input_tokens=read, output_tokens=wrote, total_tokens=read + wrote, model_calls=1)
+    return Usage(
+        input_tokens=read,
+        output_tokens=wrote,
+        total_tokens=read + wrote,
+        model_calls=1,
+        by_model={model.name: ModelUsage(read, wrote, 1)},
+    )

@@ -9,6 +9,7 @@ from sac_agent.run import Citation, ModelWait, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
 from sac_sdk.index.languages import ENGLISH
+from sac_sdk.reading import Coverage
 from sac_sdk.rows import Evidence, Row
 from sac_sdk.shortfall import Shortfall
 
@@ -53,6 +54,7 @@ class Run(RunSummary, kw_only=True):
 
     answer: str | None
     citations: list[Citation]
+    coverage: list[Coverage] = []
     steps: list[Step]
     shortfalls: list[Shortfall] = []  # what the run is known to lack
     params: dict[str, Any]

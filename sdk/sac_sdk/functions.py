@@ -225,6 +225,49 @@ tables = sdk_function("Shape", guide_omits=())(structure.tables)
 render = sdk_function("Shape")(shaping.render)
 
 
+@sdk_function("Think", host="reading:find", pauses=True, spends_tokens=True)
+def find(
+    condition: str,
+    query: Documents | None = None,
+    docs: Documents | None = None,
+    read: Literal["all"] | None = None,
+    **filters: Unpack[FilterKeywords],
+) -> list[Record]:
+    """[{source, quote}], ready to emit: the docs in which a passage shows that the condition holds
+
+    A model reads the likeliest passages first, learns from its answers, and stops when the finds
+    thin out. The output says how much was read and how many documents were probably missed. A
+    small scope is read whole, as any is with read="all". The scope is the documents with all the
+    words of `query` that pass the filters, or else `docs`. Nothing is read twice.
+
+    Example:
+        emit(find("The product can catch fire or overheat.", site="acme.example"))
+    """
+    _needs_sandbox("find")
+
+
+@sdk_function("Think", host="reading:review", pauses=True, spends_tokens=True)
+def review(
+    columns: dict[str, Any],
+    query: Documents | None = None,
+    docs: Documents | None = None,
+    read: Literal["all"] | None = None,
+    **filters: Unpack[FilterKeywords],
+) -> list[Record]:
+    """a row per doc, ready to emit; columns={"name": "question" or ("question", type)}
+
+    A type is str, int, float, bool, "date", list or a list of choices. Each column is read as
+    `find` reads, in the same scope. A row has the values, `source`, and in `quote` each column's
+    own: {"text", "start"}, or for a value of None {"state": "not_stated"} if the whole document
+    was read and {"state": "not_found"} if only a part was.
+
+    Example:
+        columns = {"hazard": "What can go wrong?", "units": ("How many were sold?", int)}
+        emit(review(columns, site="acme.example"))
+    """
+    _needs_sandbox("review")
+
+
 @sdk_function("Think", host="extract:extract", pauses=True, spends_tokens=True, guide_omits=())
 def extract(docs: Documents, instruction: str, schema: dict[str, Any]) -> list[Record]:
     """[{source, data, error}]; a model reads each doc (costly); schema={"name": "description"}

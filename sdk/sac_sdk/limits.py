@@ -11,6 +11,11 @@ RERANKED = 100  # The best keyword matches that a cross-encoder scores in one ca
 SAMPLED_LAYOUTS = 20  # The `n` of `sample` (layouts)
 EXTRACT_DOCUMENTS = 1_000  # One call of `extract` (documents)
 EXTRACT_CHARACTERS = 30_000_000  # The text given to one call of `extract` (characters)
+REVIEW_COLUMNS = 50  # One call of `review` (columns)
+POOL_DOCUMENTS = 50_000  # What `review` takes, and `find` ranks at a time (documents)
+POOL_CHARACTERS = (
+    40_000_000  # The text that `review` takes, and `find` ranks at a time (characters)
+)
 INSTRUCTION_CHARACTERS = 20_000  # An instruction, a schema or a delegated question (characters)
 DELEGATED = 100  # One call of `delegate` (questions)
 PARALLEL_ITEMS = 10_000  # One call of `parallel` (items)

@@ -43,6 +43,7 @@ class Embedded:
             store=store,
             sandbox=sandbox,
             model=model_from(ModelSettings.from_environment(environ)),
+            reader=model_from(own) if (own := ModelSettings.for_reader(environ)) else None,
             host=Threads(),
             ceilings=Ceilings.from_environment(environ),
             web=LocalWeb.from_environment(environ),

@@ -101,8 +101,9 @@ class Claim:
 
     def discard(self, *blobs: Blob | None) -> None:
         """Delete these once the record no longer names them."""
+        checkpoint = self.state.checkpoint
         for blob in blobs:
-            if blob and blob.name:
+            if blob and blob.name and not (checkpoint and checkpoint.holds(blob)):
                 self._stale.append(blob)
                 self._known.pop(blob.name, None)
 

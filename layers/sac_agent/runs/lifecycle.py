@@ -4,8 +4,8 @@ import time
 
 from sac_agent import limits
 from sac_agent.models.conversation import ToolResult
-from sac_agent.run import Budget, Request, Run, Step
-from sac_agent.runs import ledger, traffic
+from sac_agent.run import Budget, Further, Request, Run, Step
+from sac_agent.runs import ledger, rewinding, traffic
 from sac_agent.runs.budget import Ceilings, tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.ledger import Ledger
@@ -57,9 +57,13 @@ def _inherit(claim: Claim, previous: Claim) -> None:
     ledger.record(claim, Ledger(retrieved=gathered.retrieved, read=gathered.read))
 
 
-def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:
+def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None = None) -> None:
     run, state = claim.run, claim.state
-    if isinstance(state.phase, Ending):
+    if read:
+        _read_further(run, read)
+    if state.checkpoint and (read or (state.ran_out and run.status != "completed")):
+        rewinding.rewind(claim, state.checkpoint)
+    elif isinstance(state.phase, Ending):
         if state.phase.interrupted is None:
             raise Conflict(f"Run {run.id} reached its end, so there is nothing to resume.")
         state.phase = state.phase.interrupted
@@ -83,3 +87,13 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget) -> None:
         # With less, any one branch may have spent nothing yet.
         more_each, left_each = added // fan.branches, tokens_left(run) // fan.branches
         fan.tokens = max(1, fan.tokens + more_each if added >= 0 else left_each)
+
+
+def _read_further(run: Run, read: Further) -> None:
+    partial = [one for one in run.coverage if one.ended != "whole"]
+    if run.reached_end and not partial:
+        raise Conflict(f"Run {run.id} has no partial reading by find or review to go on with.")
+    run.request.read_all |= read == "all"
+    # One that its budget cut has yet to reach the depth that was asked of it.
+    if all(one.ended == "rule" for one in partial):
+        run.request.depth = max([run.request.depth, *(one.depth + 1 for one in partial)])

@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from sac_agent.run import Blob, Status, Usage
 from sac_agent.runs.transcript import Transcript
+from sac_sdk.shortfall import Shortfall
 
 
 class Opening(Struct, tag="opening"):
@@ -81,6 +82,20 @@ class Items(Struct):
     outcomes: list[Blob] = []  # of those that have run
 
 
+class Checkpoint(Struct, kw_only=True):
+    """The run as it was at the start of the first step whose reading could go on."""
+
+    steps: int
+    ledger: list[Blob]
+    undone: Blob | None
+    shortfalls: list[Shortfall]
+    variables: Blob | None
+    transcript: Blob
+
+    def holds(self, blob: Blob) -> bool:
+        return blob in (*self.ledger, self.undone, self.variables)
+
+
 class LoopState(Struct, kw_only=True):
     phase: Phase
     until: float = 0  # when the run's time is up
@@ -89,6 +104,8 @@ class LoopState(Struct, kw_only=True):
     variables: Blob | None = None  # the interpreter's dump after the last step that committed
     fan_outs: int = 0
     items: Items | None = None
+    checkpoint: Checkpoint | None = None
+    ran_out: bool = False  # a reading was cut or refused for want of tokens
 
     def stopped(self, status: Status, error: str | None = None) -> Ending:
         """The phase of a run that stops where it is. One that is ending already keeps its end."""

@@ -83,4 +83,5 @@ def redacted(caller: Caller, run: Run) -> Run:
         )
     steps = [replace(step, code="", output="", error=step.error and error) for step in run.steps]
     shortfalls = [Shortfall(one.kind, HIDDEN, count=one.count) for one in run.shortfalls]
-    return replace(run, steps=steps, error=error, shortfalls=shortfalls)
+    coverage = [replace(one, question="a condition").described() for one in run.coverage]
+    return replace(run, steps=steps, error=error, shortfalls=shortfalls, coverage=coverage)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
-from sac_agent.run import Budget, Request, Run, Status, StrategyName
+from sac_agent.run import Budget, Further, Request, Run, Status, StrategyName
 from sac_api import limits, schemas
 from sac_api.http import paging
 from sac_api.http.messages import HttpReply
@@ -107,9 +107,13 @@ class RowsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class ResumeRequest(Struct, forbid_unknown_fields=True):
-    """A new budget is the run's total: it counts what has been spent."""
+    """A new budget is the run's total: it counts what has been spent.
+
+    `read` has the run's `find` and `review` read `more`, or read `all`, and go on from there.
+    """
 
     budget: Budget = field(default_factory=Budget)
+    read: Further | None = None
 
 
 @route("GET", "/v1/runs", "any")
@@ -170,9 +174,9 @@ def cancel_run(call: ApiCall, run_id: str) -> schemas.Run:
 
 @route("POST", "/v1/runs/{run_id}/resume", "any", replies={200: schemas.Run, 202: schemas.Run})
 def resume_run(call: ApiCall, run_id: str, body: ResumeRequest) -> HttpReply:
-    """Take on a run that stopped short, from its last saved step."""
+    """Take on a run that stopped short, from its last saved step, or have it read further."""
     return views.reply(
-        call, admission.resume(call, admission.visible_run(call, run_id), body.budget)
+        call, admission.resume(call, admission.visible_run(call, run_id), body.budget, body.read)
     )
 
 

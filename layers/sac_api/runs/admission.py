@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sac_agent.hosts.deadline import Deadline
-from sac_agent.run import Budget, Request, Run
+from sac_agent.run import Budget, Further, Request, Run
 from sac_agent.runs.budget import spent
 from sac_api import limits, quota
 from sac_api.http.routing import ApiCall
@@ -56,7 +56,7 @@ def admit(call: ApiCall, request: Request, *, background: bool = False) -> Run:
     return run
 
 
-def resume(call: ApiCall, run: Run, more: Budget) -> Run:
+def resume(call: ApiCall, run: Run, more: Budget, read: Further | None = None) -> Run:
     """Resume a stopped run, under the same rules as a new one."""
     engine, old = call.services.engine, run.request.budget
     if run.request.program is None:
@@ -71,13 +71,15 @@ def resume(call: ApiCall, run: Run, more: Budget) -> Run:
     with _slot(call, run.id):
         if account is None:
             unfunded = call.caller.daily_tokens is not None
-            return engine.resume(run.id, replace(more, max_tokens=None) if unfunded else more)
+            return engine.resume(run.id, replace(more, max_tokens=None) if unfunded else more, read)
         wanted = _granted_tokens(
             call, Budget(max_tokens=more.max_tokens or old.max_tokens)
         ) - spent(run)
         hold = quota.reserve(engine, account, run.id, wanted, min(wanted, limits.USEFUL_TOKENS))
         try:
-            return engine.resume(run.id, replace(more, max_tokens=max(1, spent(run) + hold.tokens)))
+            return engine.resume(
+                run.id, replace(more, max_tokens=max(1, spent(run) + hold.tokens)), read
+            )
         except Conflict:
             quota.release(engine.store, account, hold)
             raise

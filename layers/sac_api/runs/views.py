@@ -47,6 +47,7 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         **msgspec.structs.asdict(summary(run)),
         answer=run.answer,
         citations=run.citations,
+        coverage=run.coverage,
         steps=run.steps,
         shortfalls=run.shortfalls,
         params=run.request.params,

@@ -16,6 +16,7 @@ from sac_sdk.evidence.support import Output, support
 from sac_sdk.filters import View
 from sac_sdk.host.arguments import at_most, bind, brief, suggest, within
 from sac_sdk.host.pages import Page, is_snippet
+from sac_sdk.host.reading import pool
 from sac_sdk.host.retrieval import FETCH_BATCH, Retrieval
 from sac_sdk.host.session import Session
 from sac_sdk.host.web import composed
@@ -27,6 +28,7 @@ from sac_sdk.semantic import Models
 from sac_sdk.web import WEB_DIGEST, WebAccess
 
 AS_IN_A_PROGRAM = ("search", "search_many", "fetch", "count", "facets", "scan", "passages")
+TO_BE_READ = ("find", "review")  # these give the reading that a program would pause for
 OTHERS = (
     "names",
     "exists",
@@ -38,6 +40,7 @@ OTHERS = (
     "layouts",
     "locate",
     "support",
+    "pool",
 )
 PREVIEW_TOKENS = 900
 
@@ -52,7 +55,7 @@ def answer(
     arguments = dict(arguments)
     web = WebAccess(traffic=arguments.pop("traffic", []))
     session = Session(collection, index_calls=sys.maxsize, models=models, web=web)
-    if name in AS_IN_A_PROGRAM:
+    if name in AS_IN_A_PROGRAM + TO_BE_READ:
         return session.call(name, [], arguments)
     match name:
         case "exists":
@@ -68,6 +71,8 @@ def answer(
             budget = arguments.get("tokens", PREVIEW_TOKENS)
             card = card_of(index, view, collection)
             return preview(retrieval, card, arguments["question"], budget)
+        case "pool":
+            return pool(session.retrieval, **arguments)
         case "documents":
             return _documents(collection, **arguments)
         case "digests":

@@ -92,6 +92,13 @@ def extract_reply(world, n):
     return reply_cap(world)
 
 
+@cuts("sac_agent.EXTRACT_PART_BYTES", slack=0.25)
+def part_extracted(world, n):
+    world.model.script(otherwise='{"bird": "wren"}')
+    world.run(f"extract({{'text': 'a wren ' * {n // 7}}}, 'Which?', {{'bird': str}})")
+    return max(len(request["messages"][1]["content"]) for request in world.model.requests)
+
+
 @cuts("sac_agent.EXTRACT_BATCH")
 def calls_at_once(world, n):
     together, open_, most = threading.Barrier(world.limit), [], [0]

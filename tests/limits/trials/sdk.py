@@ -74,6 +74,26 @@ def text_extracted(world, n):
     world.run(f"extract([{{'text': 'w' * {n}}}], 'Which bird?', {{'bird': str}})")
 
 
+@refuses("sac_sdk.REVIEW_COLUMNS", far=1_000_000)
+def columns_reviewed(world, n):
+    world.model.script(otherwise="{}")
+    world.run(f"emit(review({{f'c{{i}}': 'Which bird?' for i in range({n})}}))")
+
+
+@refuses("sac_sdk.POOL_DOCUMENTS", lowered=20)
+def documents_reviewed(world, n):
+    world.model.script(otherwise="{}")
+    world.put({"id": f"d{i}", "text": "An otter swam."} for i in range(n - 1))
+    world.run("review({'bird': 'Which bird?'})")
+
+
+@refuses("sac_sdk.POOL_CHARACTERS", lowered=20_000)
+def text_reviewed(world, n):
+    world.model.script(otherwise="{}")
+    world.put([{"id": "b", "text": "w" * (n - len("A wren sang."))}])
+    world.run("review({'bird': 'Which bird?'})")
+
+
 @refuses("sac_sdk.INSTRUCTION_CHARACTERS")
 def instruction(world, n):
     world.run(f"extract([], 'w' * {n}, {{'bird': str}})")

@@ -125,13 +125,18 @@ def cancel(run_id: str, as_json: bool) -> None:
 @options.max_seconds
 @options.max_searches
 @options.max_fetches
+@click.option(
+    "--read",
+    type=click.Choice(["more", "all"]),
+    help="Have find and review read on, or read everything.",
+)
 @options.out
 @options.as_json
-def resume(run_id: str, out: Path | None, as_json: bool, **budget: Any) -> None:
-    """Go on with a run that stopped short. A new budget counts what has been spent."""
+def resume(run_id: str, read: Any, out: Path | None, as_json: bool, **budget: Any) -> None:
+    """Go on with a run that stopped short, or read further. A budget counts what is spent."""
     client = options.connect()
     with run_report.watching() as watch:
-        run = client.resume(run_id, watch=watch, **budget)
+        run = client.resume(run_id, read=read, watch=watch, **budget)
     run_report.finish(run, as_json=as_json, out=out)
 
 

@@ -1,0 +1,1 @@
+"""`find` and `review` on a labelled collection, with the labels answering for the reader."""

@@ -1,0 +1,1 @@
+"""A model reads documents for `find`, `review` and `extract`. `table.py` is the way in."""

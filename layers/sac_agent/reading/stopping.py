@@ -1,0 +1,31 @@
+"""When a ranked reading stops, and how many documents it has probably missed.
+
+`finds` has an entry for each passage in the order of reading: whether it gave a new document.
+"""
+
+import math
+
+QUIET_SHARE = 0.3  # of the reading so far
+QUIET_FINDS = 0.01  # of all its finds
+
+
+def patience(passages: int, depth: int = 0) -> int:
+    """The fewest passages that must give next to nothing. Each "read on" doubles it."""
+    return max(250, round(3 * math.sqrt(passages))) << depth
+
+
+def is_enough(finds: list[bool], least_quiet: int) -> bool:
+    quiet = max(least_quiet, round(QUIET_SHARE * len(finds)))
+    return len(finds) >= quiet and sum(finds[-quiet:]) <= QUIET_FINDS * sum(finds)
+
+
+def missing(finds: list[bool], unread: int, *, stopped_by_rule: bool) -> tuple[int, int]:
+    """A range, from how far the finds have thinned out. `unread` documents could hold one.
+
+    Each doubling of a reading finds a share of what the last one found, so what is left is a
+    small multiple of the finds in the latter half. The multiples come from `benchmarks.reading`.
+    """
+    early, late = sum(finds[: len(finds) // 2]), sum(finds[len(finds) // 2 :])
+    has_thinned = stopped_by_rule or late < early
+    most = math.ceil(2.5 * late + 0.01 * sum(finds)) + 2 if has_thinned else unread
+    return min(late // 5, unread), min(most, unread)
