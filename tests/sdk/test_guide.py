@@ -39,6 +39,8 @@ def test_each_example_runs_in_the_sandbox(run, name):
 def knows_nothing(request):
     if request.get("tools"):
         return "None were."
+    if not request.get("response_format"):
+        return "{}"
     return json.dumps(
         dict.fromkeys(request["response_format"]["json_schema"]["schema"]["required"])
     )

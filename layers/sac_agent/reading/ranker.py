@@ -31,10 +31,10 @@ class Rows(NamedTuple):
 
     @property
     def starts(self) -> Array:
-        return np.cumsum(self.lengths) - self.lengths
+        return np.asarray(np.cumsum(self.lengths) - self.lengths)
 
     def times(self, vector: Array) -> Array:
-        return np.asarray(np.add.reduceat(self.values * vector.take(self.columns), self.starts))
+        return np.add.reduceat(self.values * vector.take(self.columns), self.starts)
 
     def weighted_sum(self, weights: Array) -> Array:
         return np.bincount(self.columns, self.values * np.repeat(weights, self.lengths))
