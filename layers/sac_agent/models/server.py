@@ -155,8 +155,9 @@ class Server:
         reason = self._one_line(whole_reason)
         if status in (401, 403):
             key = "your AWS credentials" if settings.provider == "bedrock" else names.api_key
+            what = "key" if status == 401 else "call"
             return Rejected(
-                f"The model server at {server} refused the call (HTTP {status}: {reason}). "
+                f"The model server at {server} refused the {what} (HTTP {status}: {reason}). "
                 f'Check {key}, and that it may use "{settings.name}".',
                 whole_reason,
             )
