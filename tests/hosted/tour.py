@@ -12,6 +12,7 @@ from opensearchpy import OpenSearch
 
 from sac import Client
 from sac_sdk.semantic.packs import unpack
+from tests.fixtures.ingest import scanned, zipped
 from tests.fixtures.model import Say, run
 
 PROGRAM = """
@@ -43,12 +44,15 @@ def one_file_of_each_format():
     return {
         "a.csv": b"animal,does\nOtters,swim\n",
         "a.docx": saved(letter),
+        "a.eml": b"Subject: Otters\n\nOtters swim.",
         "a.html": b"<p>Otters swim.</p>",
         "a.md": b"---\ntitle: Otters\n---\n# Otters\nOtters swim.",
         "a.pdf": PDF,
+        "a.png": scanned("Otters swim in rivers."),
         "a.pptx": saved(slides),
         "a.rst": b"Otters\n======\n\nOtters swim.",
         "a.xlsx": saved(sheet),
+        "a.zip": zipped({"a.txt": "Otters swim."}),
     }
 
 
@@ -91,6 +95,11 @@ def documents(stack, client, home, files):
     assert not client.ingest(home / "large.md").failed
     stack.files.settle()
     assert len(client.search("beavers")) == 1 and not client.search("gone")
+    (home / "de.md").write_text("Die Häuser.", "utf-8")
+    for reread in (False, True):
+        client.ingest(home / "de.md", collection=f"{name}-de", language="german", reread=reread)
+    assert client.search("Haus", collection=f"{name}-de")
+    client.api.call("DELETE", f"/v1/collections/{name}-de")
 
 
 def runs(stack, client):

@@ -102,6 +102,7 @@ def test_a_blank_cover_still_counts_as_page_one(folder):
             ["The tenant pays all the\nrent", "The landlord mends the\nroof", "12"],
             [["The tenant pays all the rent", "The landlord mends the roof", "12"]],
         ),
+        (["Terms", "* One\n* Two", "* Six\n* Ten"], [["Terms", "* One * Two", "* Six * Ten"]]),
         (["Mutual indem-\nnification", "Road", "1"], [["Mutual indemnification", "Road", "1"]]),
     ],
 )
@@ -113,6 +114,13 @@ def test_a_table_with_no_rules_at_its_sides_keeps_its_outer_columns(folder):
     rules = "".join(f"70 {y} m 270 {y} l S\n" for y in (640, 620, 600)) + "170 600 m 170 640 l S\n"
     cells = [("Item", 75, 626), ("Fee", 175, 626), ("Parking", 75, 606), ("40", 175, 606)]
     assert text_of(folder, rules + "".join(typeset(*cell) for cell in cells)) == TABLE
+
+
+def test_rules_around_part_of_a_table_do_not_cut_its_rows(folder):
+    rows = {686: ("Item", "Fee", "2023"), 666: ("Parking", "40", "41")}
+    cells = [typeset(x, 74 + 120 * n, y) for y, row in rows.items() for n, x in enumerate(row)]
+    text = text_of(folder, grid(["", ""], ["", ""]) + "".join(cells))
+    assert text.splitlines()[-1] == "Parking 40 41"
 
 
 @pytest.mark.parametrize("turn", ["0 1 -1 0 792 0", "-1 0 0 -1 612 792", "0 -1 1 0 0 612"])
@@ -142,6 +150,7 @@ def test_what_is_printed_twice_for_boldness_is_read_once(folder):
         (["a third-party and a third-", "party claim"], "a third-party and a third-party claim"),
         (["a party, a third, a third-", "party claim"], "a party, a third, a third-party claim"),
         (["an end-of-", "term fee"], "an end-of-term fee"),
+        (["a non-", "exclusive right"], "a non-exclusive right"),
         (["the Anglo-", "French deal"], "the Anglo-French deal"),
         (["both pre-", "and post-tax"], "both pre-\nand post-tax"),
         (["pages 10-", "12"], "pages 10-\n12"),

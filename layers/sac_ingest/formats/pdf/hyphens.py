@@ -9,6 +9,7 @@ _ENDS_CUT = re.compile(r"(?<=[^\W\d])[-‐\xad]$")
 _HALVES = re.compile(rf"(?<![\w-])([\w-]+){_CUT}(\s*)([\w-]+)(\S* ?)")
 _WORD = re.compile(rf"[\w-]+(?:{_CUT}\s*[\w-]+)?")
 _CONJUNCTIONS = {"and", "or", "und", "oder"}  # as in "pre- and post-tax"
+_PREFIXES = {"non", "self"}
 _SHORTEST_HALF = 4  # of a compound: "with" and "out" are words, yet "without" has no hyphen
 
 
@@ -27,7 +28,7 @@ def mended(text: str) -> str:
         head, space, tail, rest = halves.groups()
         if (joint := _joint(head, tail, known)) is None:
             return halves[0]
-        return f"{head}{joint}{tail}{rest}" + space * (PAGE_BREAK in space)
+        return f"{head}{joint}{tail}" + (rest.rstrip() + space if PAGE_BREAK in space else rest)
 
     # Twice, as one match may use up the start of the next.
     return _HALVES.sub(mend, _HALVES.sub(mend, text)).replace(_CUT, "-")
@@ -41,5 +42,7 @@ def _joint(head: str, tail: str, known: set[str]) -> str | None:
         return ""
     if tail in _CONJUNCTIONS:
         return None
-    is_compound = all(len(half) >= _SHORTEST_HALF and half in known for half in (first, second))
+    is_compound = first in _PREFIXES or all(
+        len(half) >= _SHORTEST_HALF and half in known for half in (first, second)
+    )
     return "" if (tail.islower() or (head + tail).isupper()) and not is_compound else "-"

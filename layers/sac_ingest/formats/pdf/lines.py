@@ -45,8 +45,8 @@ def _placed(
                     yield Line(table), _NO_STRIP
             line = [word for word in line if word not in tables]
         if printed := [word for word in line if word.first >= 0]:
-            first, last = printed[0], printed[-1]
-            ends = (first.first, last.last)
+            ends = (printed[0].first, printed[-1].last)
+            first, last = map(letters.letter, ends)
             size = round(2 * min(map(letters.size, ends))) / 2 or 1
             fonts = list(map(letters.font, ends))
             bold, typewritten = all(map(_BOLD.search, fonts)), any(map(_TYPEWRITTEN.search, fonts))

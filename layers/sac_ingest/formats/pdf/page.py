@@ -48,8 +48,7 @@ def _read(page: PdfPage, file: File) -> Page:
     comments = annotations.add_to(text, page, letters)
     drawn = list(page.get_objects([raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE]))
     paths = [each for each in drawn if each.type == raw.FPDF_PAGEOBJ_PATH]
-    words = [word for line in text for word in line]
-    tables = ruled_tables.tables(rules.grids(paths, letters), words) if words else {}
+    tables = ruled_tables.tables(rules.grids(paths, letters), text) if text else {}
     own = [*lines(letters, text, tables), *map(Line, comments)]
     pictured = sum(_area(each) for each in drawn if each.type == raw.FPDF_PAGEOBJ_IMAGE)
     large = pictured > _LARGE * page.get_width() * page.get_height()

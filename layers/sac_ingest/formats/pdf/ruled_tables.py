@@ -13,31 +13,27 @@ from sac_ingest.formats.pdf.words import Box, Word, joined
 from sac_ingest.formats.pipes import pipe_table
 
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*(?<![-–,/])")
+_BULLET = re.compile(r"([•◦▪·*–\ue000-\uf8ff-]|\w[.)]) ")
 _COLUMN_GAP = 0.8  # in lines; a space is about a quarter
 
 Stack = list[list[Word]]  # the lines of one cell
 Row = dict[int, list[Word]]  # by column
 
 
-def tables(grids: list[list[Box]], words: list[Word]) -> dict[Word, str]:
-    """The table of each word that is in one."""
+def tables(grids: list[list[Box]], lines: Stack) -> dict[Word, str]:
+    """The table of each word that is in one. A table inside another is text in its cell."""
     found: dict[Word, str] = {}
-    # The smallest first, since a frame around the page makes a grid too.
-    for cells in sorted(grids, key=lambda cells: _area(_around(cells))):
-        left, top, right, bottom = _around(cells)
-        inside = [w for w in words if left <= w.x < right and top <= w.y < bottom]
-        if found.keys().isdisjoint(inside) and (table := _table(cells, inside)):
+    for cells in grids:
+        lefts, tops, rights, bottoms = zip(*cells, strict=True)
+        left, top, right, bottom = min(lefts), min(tops), max(rights), max(bottoms)
+        parts = [[w for w in line if left <= w.x < right and top <= w.y < bottom] for line in lines]
+        inside = [word for part in parts for word in part]
+        # Rules around some columns of a wider table would part its rows from their ends.
+        cut = [len(part) < len(line) for part, line in zip(parts, lines, strict=True) if part]
+        whole = 2 * sum(cut) <= len(cut) and found.keys().isdisjoint(inside)
+        if whole and (table := _table(cells, inside)):
             found |= dict.fromkeys(inside, table)
     return found
-
-
-def _around(cells: list[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*cells, strict=True)
-    return min(lefts), min(tops), max(rights), max(bottoms)
-
-
-def _area(box: Box) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def _table(cells: list[Box], words: list[Word]) -> str | None:
@@ -136,8 +132,10 @@ def _rows(row: Row, xs: list[float], is_header: bool) -> list[Row]:
 
 
 def _goes_on(stack: Stack) -> bool:
-    """As a sentence does, in lower case."""
-    return any(a[0].text[0].islower() < b[0].text[0].islower() for a, b in pairwise(stack))
+    """As a sentence does, in lower case, or a list with its bullets."""
+    return _BULLET.match(joined(stack[-1])) is not None or any(
+        a[0].text[0].islower() < b[0].text[0].islower() for a, b in pairwise(stack)
+    )
 
 
 def _ends_early(stack: Stack, width: float) -> bool:

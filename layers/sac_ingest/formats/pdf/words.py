@@ -15,6 +15,7 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom, as the page
 # PDFium puts U+0002 for a hyphen and the line's end after it.
 _LINE = re.compile(r"[^\r\n\x02]+\x02?")
 _WORD = re.compile(r"\S+")
+_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u05ea\u0620-\u064a\u0671-\u06d3]{2,}")
 _TWO_BOXES = struct.Struct("8f")
 _get_box = raw.FPDFText_GetLooseCharBox
 _NUMBER = re.compile(r"[0-9][0-9.,]*[0-9]")
@@ -83,6 +84,9 @@ class Letters:
                 return -top, -right, -bottom, -left
         return left, -top, right, -bottom
 
+    def letter(self, at: int) -> Word:
+        return self._word("", at, at + 1)
+
     def size(self, at: int) -> float:
         raw.FPDFText_GetMatrix(self._raw, at, matrix := raw.FS_MATRIX())
         return float(raw.FPDFText_GetFontSize(self._raw, at) * math.hypot(matrix.c, matrix.d))
@@ -111,7 +115,12 @@ class Letters:
     def _words(self, text: str, start: int, end: int) -> Iterator[Word]:
         for found in _WORD.finditer(text, start, end):
             word = self._word(text, *found.span())
-            if word.right - word.left <= 0.7 * (word.bottom - word.top) * len(word.text):
+            if not word.text.isascii() and _RIGHT_TO_LEFT.fullmatch(word.text):
+                # PDFium leaves some such words in the order in which they were drawn.
+                letters = [self._word(text, at, at + 1) for at in range(*found.span())]
+                letters.sort(key=lambda letter: -round(letter.x, 1))
+                yield word._replace(text="".join(letter.text for letter in letters))
+            elif word.right - word.left <= 0.7 * (word.bottom - word.top) * len(word.text):
                 yield word
             else:
                 # PDFium sees no space where letter-spacing carries a string into the next cell.
