@@ -7,6 +7,7 @@ EXPANSION_FLOOR = 128 * 2**20  # Unpacked size that is allowed whatever the grow
 MEMBERS = 20_000  # Files in one ZIP archive (files)
 MEMBER_DEPTH = 4  # Archives and attached files inside one another (levels)
 PDF_PAGES = 20_000  # One PDF (pages)
+PIXELS = 80_000_000  # One picture, or those on one page of a PDF, for OCR (pixels)
 NESTING = 200  # Depth of HTML elements, and of JSON objects and arrays (levels)
 TABLE_CELLS = 5_000_000  # One table in a page or a Word file, once merged cells are split (cells)
 COLUMNS = 200  # Columns of one file that become fields; the rest are in the text only (columns)

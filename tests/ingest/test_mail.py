@@ -4,6 +4,7 @@ import pytest
 
 from sac_sdk.errors import SacError
 from tests.fixtures.ingest import pdf, stored, typeset, zipped
+from tests.fixtures.outlook import compound_file, properties
 
 
 def mail(subject="Rent", body="It is due.", id="1@example.org", **headers):
@@ -50,6 +51,21 @@ def test_text_from_windows_is_read_whatever_it_claims_to_be(folder, charset):
     saved = f"Subject: Grüße aus Köln\nContent-Type: text/plain{charset}\n\nDie Gebühr beträgt 5 €."
     document = folder.read("a.eml", saved.encode("cp1252")).only
     assert document.title == "Grüße aus Köln" and document.text.endswith("Die Gebühr beträgt 5 €.")
+
+
+@pytest.mark.parametrize(
+    ("header", "recipients"),
+    [
+        ("To: a@b.org; Doe, J <d@e.org>;", ["a@b.org", "d@e.org"]),
+        ("To: a@b.org <a@b.org>\nTo: d@e.org (Doe)", ["a@b.org", "d@e.org"]),
+        ("To: undisclosed-recipients:;", None),
+        ("To: Bo Lind", ["Bo Lind"]),
+        ("Date: 31 Dec 9999 23:59:00 -0500", None),
+    ],
+)
+def test_headers_are_read_as_programs_really_write_them(folder, header, recipients):
+    document = folder.read("a.eml", f"Subject: Rent\n{header}\n\nDue.").only
+    assert document.fields.get("recipients") == recipients
 
 
 def test_of_two_forms_of_a_body_the_richer_is_read_once(folder):
@@ -99,6 +115,26 @@ def test_a_message_keeps_its_id_when_another_is_deleted(ingester, folder):
     folder.write("a.mbox", mailbox(mail("Two", id="2@a")))
     ingester.ingest(prune=True)
     assert stored(ingester) == {id: x for id, x in before.items() if x["title"] == "Two"}
+
+
+def test_an_outlook_message_has_its_people_files_and_forwarded_messages(folder):
+    subject, body, sender, name, address, role = 0x37, 0x1000, 0xC1A, 0x3001, 0x39FE, 0xC15
+    exchange = {sender: "Åsa", 0xC1F: "/O=FIRM/CN=ASA", 0x5D01: "asa@example.org", 0x1042: "<0@a>"}
+    forwarded = properties({subject: "Earlier", body: "Was it paid?", sender: "Bo"}, header=24)
+    saved = properties({subject: "Rent", body: "It is due.", **exchange}, header=32) | {
+        "__recip_version1.0_#00000000": properties({name: "Cy", address: "cy@a.org", role: 2}),
+        "__attach_version1.0_#00000000": properties({0x3707: "terms.txt", 0x3701: b"Monthly."}),
+        "__attach_version1.0_#00000001": properties({name: "Earlier"})
+        | {"__substg1.0_3701000D": forwarded},
+    }
+    terms, earlier, own = folder.read("a.msg", compound_file(saved)).documents
+    assert own.text == (
+        "From: Åsa <asa@example.org>\nCc: Cy <cy@a.org>\nSubject: Rent\n"
+        "Attachments: terms.txt, Earlier\n\nIt is due."
+    )
+    assert (terms.text, terms.fields["thread"]) == ("Monthly.", "0@a")
+    assert earlier.text == "From: Bo\nSubject: Earlier\n\nWas it paid?"
+    assert earlier.fields["message"] == own.url
 
 
 @pytest.mark.parametrize("name", ["a.eml", "a.msg"])

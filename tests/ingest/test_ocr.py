@@ -55,6 +55,18 @@ def test_a_picture_with_no_words_is_skipped_once_unless_it_is_named(ingester, fo
     assert "no words" in ingester.ingest(photo, collection="other").failed[0].reason
 
 
+def test_the_command_says_which_rows_rest_on_ocr(sac, folder):
+    sac("ingest", folder.write("a.png", scanned(WORDS)))
+    program = folder.write("p.py", 'emit([{"source": scan()[0]["url"], "quote": "pays 950"}])')
+    assert "Quoted from OCR, which may misread: 1 row." in sac("run", program).err
+
+
+def test_a_page_with_too_many_pixels_is_not_unpacked(folder, monkeypatch):
+    monkeypatch.setattr("sac_ingest.limits.PIXELS", 1_000)
+    with pytest.raises(SacError, match="too many pixels for OCR: 1"):
+        folder.read("a.pdf", scanned(WORDS, kind="PDF"))
+
+
 def test_without_the_extra_the_message_names_its_command(folder, monkeypatch):
     monkeypatch.setattr("sac_ingest.formats.ocr.is_installed", lambda: False)
     for name, kind in (("a.png", "PNG"), ("a.pdf", "PDF")):

@@ -104,6 +104,8 @@ def show(run: Run, *, as_json: bool = False, out: Path | None = None) -> None:
     else:
         _show_result(run)
     terminal.note(f"\n{_summary(run)}")
+    if scanned := sum(any(x.ocr for x in each.places) for each in run.evidence if each):
+        terminal.note(f"Quoted from OCR, which may misread: {counted(scanned, 'row')}.", "yellow")
     if written:
         terminal.note(f"Wrote {counted(len(run.rows), 'row')} to {out}")
     _show_web(run)

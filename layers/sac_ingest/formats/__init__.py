@@ -45,7 +45,11 @@ _EXTENSIONS = {
 }
 READERS = {suffix: module for module, listed in _EXTENSIONS.items() for suffix in listed.split()}
 STREAMED = {".csv", ".tsv", ".jsonl", ".ndjson", ".mbox", ".zip"}
-SAVE_AS = {".pages": "DOCX", ".numbers": "XLSX", ".xlsb": "XLSX"}
+SAVE_AS = {
+    **{".pages": "DOCX", ".numbers": "XLSX", ".xlsb": "XLSX", ".pst": "MSG or mbox"},
+    **dict.fromkeys([".heic", ".heif", ".gif"], "JPEG"),
+    **dict.fromkeys([".7z", ".rar", ".tar", ".tgz"], "ZIP"),
+}
 
 
 def extension(name: str) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 INSTALL = 'To read it by OCR, run `make ocr` in the clone (or there, pip install ".[ocr]").'
 USED = "It was read by OCR, which may misread or miss words. Rows that quote it are marked."
 OTHER_LANGUAGE = "If it is not in English, pass --ocr-language."
-PIXELS = 4_000  # a picture's longer side is scaled down to this, which is 340 dpi for A4
+LONGEST_SIDE = 4_000  # pixels, or 340 dpi for A4; a larger picture is scaled down
 _LEAST_CONFIDENCE = 55  # of 100; print scores over 80, and another script or a drawing under 45
 _RULE = 120  # pixels: a straight stroke as long as this is no part of a letter
 _SAUVOLA = "2"  # a threshold for each part of the picture, as a photograph is lit unevenly
@@ -33,7 +33,7 @@ def text_of(picture: "Image", file: File) -> str:
 
     language = file.options.ocr_language or "eng"
     picture = picture.convert("L")
-    picture.thumbnail((PIXELS, PIXELS))
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     picture = _without_rules(picture)
     settings = {"thresholding_method": _SAUVOLA, "debug_file": os.devnull}
     with PyTessBaseAPI(_data(language), language, PSM.AUTO, variables=settings) as tesseract:

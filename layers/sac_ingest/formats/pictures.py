@@ -30,6 +30,8 @@ def read(file: File) -> Iterator[Item]:
 
 def _as_shown(frame: Image.Image) -> Image.Image:
     """Turned as its camera says, and on white where it is transparent."""
+    if frame.width * frame.height > limits.PIXELS:
+        raise TooLarge(f"It has more than {limits.PIXELS:,} pixels. Scale it down.")
     upright = ImageOps.exif_transpose(frame)
     if upright.mode.startswith("I;16"):
         return upright.point(lambda value: value / 256)

@@ -9,7 +9,7 @@ import msgspec
 from sac import SacError
 from sac_ingest import limits
 from sac_ingest.hosted import statuses
-from tests.fixtures.ingest import Read, pdf, typeset, zipped
+from tests.fixtures.ingest import Read, pdf, scanned, typeset, zipped
 from tests.limits.trial import cuts, refuses
 
 COLLECTION = "/v1/collections/default"
@@ -57,6 +57,11 @@ def archives(world, n):
     for _ in range(n - 1):
         packed = zipped({"a.zip": packed})
     read(world, "a.zip", packed)
+
+
+@refuses("sac_ingest.PIXELS", quick=200_000, slack=0.01)
+def pixels(world, n):
+    read(world, "a.png", scanned("Otters swim.", size=(side := int(n**0.5), side)))
 
 
 @refuses("sac_ingest.PDF_PAGES", quick=3)

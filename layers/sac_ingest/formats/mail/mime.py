@@ -4,6 +4,7 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import MAXYEAR, datetime
 from email import message_from_bytes, policy
 from email.header import decode_header
 from email.message import Message as Part
@@ -19,6 +20,8 @@ from sac_sdk.errors import Invalid, TooLarge
 # Not every program escapes a line of the body that starts with "From ".
 _ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S* .*\d\d:\d\d.*|-?\s*)$")
 _ESCAPED = re.compile(rb">+From ")
+_GROUP = re.compile(r'^[^<>@":]*:')  # as in "undisclosed-recipients:;"
+_ADDRESS = re.compile(r"[\w.+'-]{1,64}@[\w.-]+")
 _SIGNATURES = {"application/pgp-signature", "application/pkcs7-signature"}
 # Mail that names the first of these is most often written in the second, which has more letters.
 _WIDER = {"iso-8859-1": "cp1252", "gb2312": "gb18030", "ks_c_5601-1987": "cp949"}
@@ -54,13 +57,10 @@ def ids_in(header: str) -> list[str]:
 
 
 def _message(part: Part) -> Message:
-    sent = None
-    with suppress(ValueError, OverflowError):
-        sent = parsedate_to_datetime(_header(part, "Date"))
     message = Message(
         subject=_words(_header(part, "Subject")),
         people={name: people_in(_header(part, name)) for name in ("From", "To", "Cc", "Bcc")},
-        sent=sent,
+        sent=moment_in(_header(part, "Date")),
         id=next(iter(ids_in(_header(part, "Message-ID"))), None),
         earlier=ids_in(_header(part, "References")) or ids_in(_header(part, "In-Reply-To")),
         bodies=[],
@@ -70,13 +70,24 @@ def _message(part: Part) -> Message:
     return message
 
 
+def moment_in(header: str) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        moment = parsedate_to_datetime(header)
+        return moment if moment.year < MAXYEAR else None  # or in UTC it could be past the last year
+    return None
+
+
 def people_in(header: str) -> list[Person]:
-    # Outlook separates people with semicolons, and some end the list with a separator.
-    found = [Person(_words(a), b) for a, b in getaddresses([header.replace(";", ",").strip(", ")])]
-    if any("@" in person.address for person in found):
-        return list(filter(any, found))
-    addresses = re.findall(r"[\w.+'-]+@[\w.-]+", header)
-    return [Person("", x) for x in addresses] or [Person(_words(header), "")] * bool(header)
+    """Outlook parts people with semicolons, and not every program quotes a name with a comma."""
+    header = _GROUP.sub("", header).replace(";", ",").strip(", ")
+    people, surname = [], []
+    for name, address in getaddresses([header]):
+        if "@" in address:
+            people.append(Person(_words(", ".join([*surname, name]).strip(", ")), address))
+        surname = [] if "@" in address else [address]
+    people = people or [Person("", each) for each in _ADDRESS.findall(header)]
+    by_address = {each.address: each for each in people}
+    return list(by_address.values()) or [Person(_words(header), "")] * bool(header)
 
 
 def _header(part: Part, name: str) -> str:

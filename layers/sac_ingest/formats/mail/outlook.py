@@ -1,8 +1,6 @@
 """Outlook's .msg files."""
 
-from contextlib import suppress
 from dataclasses import replace
-from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 import oxmsg
@@ -11,7 +9,7 @@ from oxmsg.domain import constants as tags
 from oxmsg.storage import Storage
 
 from sac_ingest.formats.mail.message import Attachment, Body, Message, Person
-from sac_ingest.formats.mail.mime import ids_in, people_in
+from sac_ingest.formats.mail.mime import ids_in, moment_in, people_in
 
 _ROLES = {2: "Cc", 3: "Bcc"}
 _EMBEDDED = "__substg1.0_3701000D"
@@ -41,13 +39,11 @@ def _message(storage: Storage) -> Message:
     for role, some in people.items():
         people[role] = list(filter(any, some)) or people_in(headers.get(role.lower(), ""))
     sent = saved.sent_date or saved.properties.date_prop_value(tags.PID_MESSAGE_DELIVERY_TIME)
-    with suppress(KeyError, ValueError):
-        sent = parsedate_to_datetime(headers["date"])  # which has the sender's own day
     html = saved.html_body
     return Message(
         subject=text(tags.PID_SUBJECT),
         people=people,
-        sent=sent,
+        sent=moment_in(headers.get("date", "")) or sent,  # the header has the sender's own day
         id=next(iter(ids_in(text(tags.PID_INTERNET_MESSAGE_ID, "message-id"))), None),
         earlier=ids_in(text(tags.PID_INTERNET_REFERENCES, "references"))
         or ids_in(text(tags.PID_IN_REPLY_TO_ID, "in-reply-to")),

@@ -71,7 +71,7 @@ def _check_streams(data: bytes) -> None:
     for found in _STREAM.finditer(data):
         heading = data[max(0, found.start() - 500) : found.start()].rpartition(b"obj")[2]
         if _PICTURE.search(heading):
-            continue  # never unpacked
+            continue  # unpacked only for OCR, which counts its pixels first
         inflater, at = zlib.decompressobj(), found.end()
         with suppress(zlib.error):
             while not inflater.eof and at < len(data):

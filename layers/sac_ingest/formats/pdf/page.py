@@ -1,11 +1,13 @@
 """One page: its own text, or if it is a scan, what OCR reads."""
 
+import math
 from contextlib import closing
 from enum import StrEnum
 from typing import NamedTuple
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage, raw
 
+from sac_ingest import limits
 from sac_ingest.formats import ocr
 from sac_ingest.formats.pdf import annotations, ruled_tables, rules
 from sac_ingest.formats.pdf.hyphens import marked
@@ -22,6 +24,7 @@ _LARGE = 1 / 3  # of the page
 class Loss(StrEnum):
     NO_OCR = f"These pages are pictures: {{}}. {ocr.INSTALL}"
     ILLEGIBLE = f"OCR makes out no words in the pictures on these pages: {{}}. {ocr.OTHER_LANGUAGE}"
+    TOO_LARGE = "The pictures on these pages have too many pixels for OCR: {}."
     PICTURES = "Any words in the large pictures on these pages are not read: {}."
     UNMAPPED = "Some words on these pages may be wrong, as a font does not name its letters: {}."
     DAMAGED = "These pages are damaged, and left out: {}."
@@ -74,9 +77,12 @@ def _scanned(page: PdfPage, own: list[Line], file: File) -> Page:
     """The page's own text stays as it is, and OCR sees the rest."""
     if not ocr.is_installed():
         return Page(own, loss=Loss.NO_OCR)
+    pictures = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
+    if sum(math.prod(each.get_px_size()) for each in pictures) > limits.PIXELS:
+        return Page(own, loss=Loss.TOO_LARGE)
     for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
         raw.FPDFPageObj_SetIsActive(text.raw, False)
-    scale = min(_DOTS_PER_POINT, ocr.PIXELS / max(page.get_size()))
+    scale = min(_DOTS_PER_POINT, ocr.LONGEST_SIDE / max(page.get_size()))
     picture = page.render(scale, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
     if not (read := ocr.text_of(picture, file)):
         return Page(own, loss=Loss.ILLEGIBLE)
