@@ -230,6 +230,10 @@ class Ledger:
         query = "SELECT origin, reading FROM found JOIN origins USING (origin) WHERE source = ?"
         return [row for row in self._sql(query, (source,)) if row[1]]
 
+    def failed(self, source: str) -> list[str]:
+        query = "SELECT origin, error FROM found JOIN origins USING (origin) WHERE source = ?"
+        return [origin for origin, error in self._sql(query, (source,)) if error]
+
     def stored_ids(self) -> Iterator[list[str]]:
         """The ids that should be in the index, a page at a time."""
         query = (

@@ -59,6 +59,7 @@ class Refresh:
         anew = reread and self._target.info() is not None
         if anew:
             self._target.mark_reread()  # now too, in case this is cut short
+        refused: set[str] = set()  # by earlier readers; a file that failed is always tried again
         for source, options in sources.items():
             self._ledger.remember(source, options)
             if reread:
@@ -66,6 +67,7 @@ class Refresh:
             elif self._ledger.readers(source) < formats.VERSION:
                 advice = OUTDATED.format(self._summary.collection)
                 self._summary.notes.append(Remark(shown(source), advice))
+                refused.update(self._ledger.failed(source))
         self._ledger.revision = None
         self._ledger.commit()
         with self._pool:
@@ -75,7 +77,8 @@ class Refresh:
             for source, prefixes in hidden.items():
                 self._clear_away(source, prefixes, prune)
             self._restore()
-        if anew:
+        mended = refused.intersection(o for x in sources for o, _ in self._ledger.readings(x))
+        if anew or (mended and self._target.info()):
             self._target.mark_reread()
         self._close()
 

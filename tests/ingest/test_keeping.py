@@ -61,6 +61,14 @@ def test_a_released_source_stays_as_it_is_until_it_is_read_anew(released):
     assert (summary.files_read, summary.notes, summary.skipped) == (0, [], [])
 
 
+def test_a_file_that_an_old_source_refused_is_tried_again_and_programs_are_told(released, tmp_path):
+    (path := tmp_path / "docs/c.txt").write_text("")
+    assert released.ingest().failed and changes(released) == (0, 0, 0, False)
+    path.write_text("Now it can be read.")
+    released.ingest()
+    assert changes(released) == (1, 0, 0, True)
+
+
 def test_a_file_that_the_release_read_keeps_its_ids_when_renamed(released, tmp_path):
     before = stored(released).keys()
     (tmp_path / "docs/fees.csv").rename(tmp_path / "docs/charges.csv")

@@ -80,7 +80,7 @@ def moment_in(header: str) -> datetime | None:
 def people_in(header: str) -> list[Person]:
     """Outlook parts people with semicolons, and not every program quotes a name with a comma."""
     header = _GROUP.sub("", header).replace(";", ",").strip(", ")
-    people, surname = [], []
+    people, surname = [], list[str]()
     for name, address in getaddresses([header]):
         if "@" in address:
             people.append(Person(_words(", ".join([*surname, name]).strip(", ")), address))
