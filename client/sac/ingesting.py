@@ -17,11 +17,11 @@ from sac.ingest_target import CollectionTarget
 from sac.transports.port import segment
 from sac_api.routes.uploads import SourceFile, SourceFiles
 from sac_ingest import ledger as ledgers
-from sac_ingest.folders import path_of
 from sac_ingest.in_memory import documents_from
-from sac_ingest.intake import batches
-from sac_ingest.reading import Options
-from sac_ingest.refresh import Progress, Refresh, Watch, reconcile
+from sac_ingest.options import Options
+from sac_ingest.sources.batching import batches
+from sac_ingest.sources.folders import path_of
+from sac_ingest.sources.refresh import Progress, Refresh, Watch, reconcile
 from sac_ingest.summary import Remark, Summary, shown
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid, SacError
@@ -48,7 +48,7 @@ def ingest(
     watch: Watch = lambda progress: None,
     **options: Any,
 ) -> Summary:
-    """`options` are those of `sac_ingest.reading.Options`, and are remembered with each source."""
+    """`options` are those of `sac_ingest.options.Options`, and are remembered with each source."""
     places = [_source(each) for each in sources if isinstance(each, str | Path)]
     records = [each for each in sources if not isinstance(each, str | Path)]
     target, summary = CollectionTarget(client, collection), Summary(collection=collection)

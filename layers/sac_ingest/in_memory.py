@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sac_ingest import formats
-from sac_ingest.naming import RowNamer
-from sac_ingest.reading import Failure, File, Note, Options, Row
+from sac_ingest.file import File
+from sac_ingest.items import Failure, Note, Row
+from sac_ingest.options import Options
 from sac_ingest.records.objects import from_values
+from sac_ingest.row_ids import RowNamer
 from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import msgspec
 
 from sac_ingest import formats, limits
-from sac_ingest.reading import Options
+from sac_ingest.options import Options
 from sac_sdk.errors import SacError, check_format
 
 FORMAT = 2

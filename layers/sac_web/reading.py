@@ -12,7 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from sac_ingest import formats
-from sac_ingest.reading import Failure, File, Row, parsing
+from sac_ingest.file import File, parsing
+from sac_ingest.items import Failure, Row
 from sac_ingest.web.addresses import resolve
 from sac_ingest.web.replies import file_name
 from sac_sdk.documents import Document, Record

@@ -9,8 +9,8 @@ from itertools import count
 import httpx2
 
 from sac_ingest import dates
+from sac_ingest.file import clean
 from sac_ingest.limits import ATTEMPTS
-from sac_ingest.reading import clean
 from sac_ingest.web.addresses import resolve
 from sac_ingest.web.politeness import BUSY, retry_after, user_agent
 from sac_sdk.documents import Record

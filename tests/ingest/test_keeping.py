@@ -24,7 +24,7 @@ def released(tmp_path, monkeypatch):
     here, as_uri = tmp_path.as_uri().removeprefix("file://"), Path.as_uri
     monkeypatch.setattr(Path, "as_uri", lambda path: as_uri(path).replace(here, WRITTEN_IN))
     monkeypatch.setattr(
-        "sac_ingest.folders.unquote_to_bytes",
+        "sac_ingest.sources.folders.unquote_to_bytes",
         lambda url: unquote_to_bytes(url.replace(WRITTEN_IN, here)),
     )
     with Client(home=tmp_path / "home", environ={}) as client:

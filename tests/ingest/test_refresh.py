@@ -189,9 +189,9 @@ def test_each_index_is_brought_up_to_date_by_itself(ingester, folder, opensearch
 KILLED = """
 import os, signal, sys
 import sac
-from sac_ingest import intake
+from sac_ingest.sources import batching
 
-intake.BATCH_DOCUMENTS = 2
+batching.BATCH_DOCUMENTS = 2
 client = sac.Client(home=sys.argv[1])
 put = client.services.writer.put
 
@@ -236,7 +236,7 @@ def test_of_one_id_in_two_batches_the_later_wins_though_the_earlier_is_slow(
             overtaken.set()
         return written
 
-    monkeypatch.setattr("sac_ingest.intake.BATCH_DOCUMENTS", 1)
+    monkeypatch.setattr("sac_ingest.sources.batching.BATCH_DOCUMENTS", 1)
     monkeypatch.setattr(ingester.services.writer, "put", slow)
     rows = "id,title,text\na,first,x\nb,earlier,x\nb,later,x\n"
     ingester.ingest(folder.write("rows.csv", rows))

@@ -9,8 +9,9 @@ from pathlib import Path, PurePath
 from msgspec.structs import replace
 
 from sac_ingest import limits
+from sac_ingest.file import File, Unpacked, parsing
 from sac_ingest.formats import ocr
-from sac_ingest.reading import File, Item, Note, Unpacked, parsing
+from sac_ingest.items import Item, Note
 from sac_sdk.errors import Invalid, TooLarge
 
 # Raise it when a reader starts to give other text, so that users are told of --reread.

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from sac_ingest import limits
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import check_expansion, is_hidden
 from sac_ingest.formats.members import Members
-from sac_ingest.reading import Failure, File, Item, Textless, parsing
+from sac_ingest.items import Failure, Item, Textless
 from sac_sdk.errors import Invalid, TooLarge
 
 _ENCRYPTED, _UTF8 = 0x1, 0x800  # among a member's flags

@@ -8,8 +8,9 @@ from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.dammit import EncodingDetector
 
 from sac_ingest import dates
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import markup
-from sac_ingest.reading import File, Item, parsing
+from sac_ingest.items import Item
 
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 

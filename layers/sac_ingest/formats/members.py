@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from sac_ingest import formats, limits
-from sac_ingest.reading import Failure, File, Item, Note, Row, Textless, Unpacked, clean
+from sac_ingest.file import File, Unpacked, clean
+from sac_ingest.items import Failure, Item, Note, Row, Textless
 from sac_sdk.documents import Document, Value
 from sac_sdk.errors import SacError, TooLarge
 

@@ -6,7 +6,7 @@ from importlib import metadata, util
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sac_ingest.reading import File
+from sac_ingest.file import File
 from sac_sdk.errors import Invalid
 
 if TYPE_CHECKING:

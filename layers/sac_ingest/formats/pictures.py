@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from PIL import Image, ImageOps, ImageSequence
 
 from sac_ingest import limits
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import ocr
 from sac_ingest.formats.pdf.hyphens import marked, mended
-from sac_ingest.reading import File, Item, Note, Textless, parsing
+from sac_ingest.items import Item, Note, Textless
 from sac_sdk.documents import OCR_PAGES, PAGE_BREAK
 from sac_sdk.errors import TooLarge
 

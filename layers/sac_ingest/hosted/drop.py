@@ -12,12 +12,13 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from sac_ingest import formats, limits
+from sac_ingest.file import File
 from sac_ingest.hosted import statuses
 from sac_ingest.hosted.bucket import Bucket, Head
 from sac_ingest.hosted.statuses import DROP, FileStatus
-from sac_ingest.intake import batches
-from sac_ingest.naming import RowNamer
-from sac_ingest.reading import Failure, File, Note, Row
+from sac_ingest.items import Failure, Note, Row
+from sac_ingest.row_ids import RowNamer
+from sac_ingest.sources.batching import batches
 from sac_ingest.summary import Reasons
 from sac_ingest.writer import Writer
 from sac_sdk.documents import Document

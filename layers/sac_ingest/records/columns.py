@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from sac_ingest import dates
-from sac_ingest.reading import Kind, Options
+from sac_ingest.options import Kind, Options
 from sac_ingest.records import numbers
 from sac_sdk.documents import Scalar
 from sac_sdk.errors import Invalid

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from sac_ingest import limits
+from sac_ingest.file import File, clean
 from sac_ingest.formats import extension
-from sac_ingest.reading import File, Item, clean
+from sac_ingest.items import Item
 from sac_ingest.records import grid, layout, table
 from sac_ingest.records.lines import bounded_lines
 from sac_sdk.errors import Invalid

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from sac_ingest import dates, limits
-from sac_ingest.reading import Failure, Note
+from sac_ingest.items import Failure, Note
 from sac_ingest.records import layout, numbers
 from sac_ingest.records.layout import Line, is_name
 from sac_ingest.records.table import ROLE_NAMES, Record, label

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sac_ingest import limits
-from sac_ingest.reading import File
+from sac_ingest.file import File
 from sac_sdk.errors import TooLarge
 
 

@@ -10,8 +10,9 @@ from typing import Any
 import msgspec
 
 from sac_ingest import limits
+from sac_ingest.file import File
 from sac_ingest.formats import extension
-from sac_ingest.reading import Failure, File, Item, Note
+from sac_ingest.items import Failure, Item, Note
 from sac_ingest.records import table
 from sac_ingest.records.columns import Cell, Written
 from sac_ingest.records.lines import bounded_lines

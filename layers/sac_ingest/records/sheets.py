@@ -9,9 +9,10 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from sac_ingest import dates, limits
+from sac_ingest.file import File, clean
 from sac_ingest.formats.office import opendocument
 from sac_ingest.formats.office.package import ENCRYPTED, Element, Package, attribute
-from sac_ingest.reading import File, Note, clean
+from sac_ingest.items import Note
 from sac_ingest.records import number_formats
 from sac_ingest.records.layout import Line
 from sac_sdk.documents import Scalar

@@ -8,7 +8,9 @@ from typing import NamedTuple, get_args
 from urllib.parse import quote
 
 from sac_ingest import limits
-from sac_ingest.reading import Failure, File, Item, Kind, Note, Role, Row, clean
+from sac_ingest.file import File, clean
+from sac_ingest.items import Failure, Item, Note, Row
+from sac_ingest.options import Kind, Role
 from sac_ingest.records.columns import Cell, Column, Written, field_name
 from sac_sdk.documents import Document, Value
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import extension
 from sac_ingest.formats.office.package import COMPOUND_FILE, ZIP, Package, signature
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 from sac_ingest.records import delimited, grid, layout, sheets, table
 from sac_ingest.records.layout import Line
 

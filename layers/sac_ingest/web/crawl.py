@@ -15,8 +15,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_ingest import formats, limits
-from sac_ingest.findings import Failed, Finding, Found, Recall, Skipped, Unseen
-from sac_ingest.reading import File, Options
+from sac_ingest.file import File
+from sac_ingest.options import Options
+from sac_ingest.sources.origins import Failed, Finding, Found, Recall, Skipped, Unseen
 from sac_ingest.web import listings
 from sac_ingest.web.addresses import resolve, site
 from sac_ingest.web.fetcher import Fetcher, Halt

@@ -10,8 +10,8 @@ import feedparser
 from lxml import etree
 from msgspec import Struct
 
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import html
-from sac_ingest.reading import File, parsing
 from sac_ingest.web.addresses import resolve
 from sac_sdk.errors import Invalid
 

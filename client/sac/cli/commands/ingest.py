@@ -13,7 +13,7 @@ from sac.cli import options
 from sac.client import Client
 
 if TYPE_CHECKING:
-    from sac_ingest.refresh import Progress
+    from sac_ingest.sources.refresh import Progress
     from sac_ingest.summary import Remark, Summary
 
 USES = ("id", "url", "title", "text", "published", "keyword", "number", "date")

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from sac_ingest import dates
+from sac_ingest.file import File, clean, parsing
 from sac_ingest.formats import extension, markup
 from sac_ingest.formats.mail import mime
 from sac_ingest.formats.mail.message import Attachment, Body, Message
 from sac_ingest.formats.members import Members
-from sac_ingest.reading import Failure, File, Item, Row, clean, parsing
+from sac_ingest.items import Failure, Item, Row
 from sac_sdk.documents import Document, Value
 from sac_sdk.errors import SacError
 

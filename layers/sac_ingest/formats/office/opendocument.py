@@ -7,7 +7,7 @@ from lxml import etree
 
 from sac_ingest.formats.office import marks
 from sac_ingest.formats.office.package import Element, Package, attribute, local_name
-from sac_ingest.reading import Note
+from sac_ingest.items import Note
 
 _DRAW = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"

@@ -7,8 +7,8 @@ from typing import Any
 from lxml import etree
 
 from sac_ingest import dates
+from sac_ingest.file import File
 from sac_ingest.formats import check_expansion
-from sac_ingest.reading import File
 from sac_sdk.errors import Invalid
 
 Element = Any  # of lxml, which has no types

@@ -10,10 +10,11 @@ from typing import cast
 
 import anydoc
 
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import extension
 from sac_ingest.formats.office import marks, opendocument, package, word
 from sac_ingest.formats.office.blocks import Writer
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 from sac_sdk.errors import Invalid, TooLarge
 
 PICTURES = "Its pictures and embedded objects were not read."

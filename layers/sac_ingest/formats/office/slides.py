@@ -12,6 +12,7 @@ from itertools import zip_longest
 from lxml import etree
 
 from sac_ingest import limits
+from sac_ingest.file import File, parsing
 from sac_ingest.formats.office import marks, prose
 from sac_ingest.formats.office.package import (
     COMPOUND_FILE,
@@ -22,7 +23,7 @@ from sac_ingest.formats.office.package import (
     signature,
 )
 from sac_ingest.formats.pipes import pipe_table
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 from sac_ingest.records import number_formats
 from sac_sdk.documents import PAGE_BREAK
 from sac_sdk.errors import TooLarge

@@ -7,7 +7,7 @@ from lxml import etree
 
 from sac_ingest.formats.office import marks
 from sac_ingest.formats.office.package import Element, Package, attribute, local_name
-from sac_ingest.reading import Note
+from sac_ingest.items import Note
 
 _TEXT_PARTS = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _MARGINS = re.compile(r"word/(header|footer)\d*\.xml")

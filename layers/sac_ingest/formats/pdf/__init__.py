@@ -10,11 +10,12 @@ from contextlib import closing, suppress
 from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from sac_ingest import dates, limits
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import check_expansion, ocr
 from sac_ingest.formats.pdf.hyphens import mended
 from sac_ingest.formats.pdf.lines import Line
 from sac_ingest.formats.pdf.page import Loss, Page, read_page
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 from sac_sdk.documents import OCR_PAGES, PAGE_BREAK, Value
 from sac_sdk.errors import Invalid, TooLarge
 

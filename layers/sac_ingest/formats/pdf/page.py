@@ -8,12 +8,12 @@ from typing import NamedTuple
 from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage, raw
 
 from sac_ingest import limits
+from sac_ingest.file import File
 from sac_ingest.formats import ocr
 from sac_ingest.formats.pdf import annotations, ruled_tables, rules
 from sac_ingest.formats.pdf.hyphens import marked
 from sac_ingest.formats.pdf.lines import Line, lines
 from sac_ingest.formats.pdf.words import Letters
-from sac_ingest.reading import File
 
 _DOTS_PER_POINT = 300 / 72
 _STAMP = 30  # words: a scan may have a stamp, a page number or a fax's header as real text

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from sac_ingest.reading import File, Item
+from sac_ingest.file import File
+from sac_ingest.items import Item
 from sac_sdk.errors import Invalid
 
 _TRAILING_SPACE = re.compile(r"(?<![ \t])[ \t]+$", re.MULTILINE)

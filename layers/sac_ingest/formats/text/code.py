@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
+from sac_ingest.file import File
 from sac_ingest.formats import extension
 from sac_ingest.formats.text import typed_text
-from sac_ingest.reading import File, Item
+from sac_ingest.items import Item
 
 
 def read(file: File) -> Iterator[Item]:

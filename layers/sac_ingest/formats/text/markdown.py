@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from sac_ingest import dates
+from sac_ingest.file import File, clean
 from sac_ingest.formats.text import typed_text
-from sac_ingest.reading import File, Item, Note, clean
+from sac_ingest.items import Item, Note
 from sac_ingest.records import numbers
 from sac_ingest.records.columns import field_name, is_code
 from sac_sdk.documents import Scalar, Value

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from sac_ingest.file import File, parsing
 from sac_ingest.formats.text.code import fenced
 from sac_ingest.formats.text.markdown import first_heading
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 
 
 def read(file: File) -> Iterator[Item]:

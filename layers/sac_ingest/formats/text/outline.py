@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from sac_ingest.file import File
 from sac_ingest.formats import extension
 from sac_ingest.formats.text import typed_text
 from sac_ingest.formats.text.markdown import first_heading
-from sac_ingest.reading import File, Item, Note
+from sac_ingest.items import Item, Note
 
 _HEADINGS = {
     ".org": r"(?m)^(\*{1,6}) +(.+)",

@@ -9,9 +9,10 @@ from docutils.parsers.rst import Directive, directives, roles
 from docutils.parsers.rst.languages import en
 
 from sac_ingest import dates
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import markup
 from sac_ingest.formats.text import typed_text
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 
 _SETTINGS = {
     "_disable_config": True,  # a docutils.conf could undo the next two

@@ -8,8 +8,9 @@ import html
 import re
 from collections.abc import Iterator
 
+from sac_ingest.file import File
 from sac_ingest.formats.text import typed_text
-from sac_ingest.reading import File, Item
+from sac_ingest.items import Item
 from sac_sdk.errors import Invalid
 
 _TIME = r"(?:(\d{1,3}):)?(\d\d?):(\d\d)[.,]\d{1,3}"

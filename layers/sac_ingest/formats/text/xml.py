@@ -12,9 +12,10 @@ from typing import Any
 from lxml import etree
 
 from sac_ingest import limits
+from sac_ingest.file import File, parsing
 from sac_ingest.formats import markup
 from sac_ingest.formats.office.package import Element, local_name
-from sac_ingest.reading import File, Item, Note, parsing
+from sac_ingest.items import Item, Note
 from sac_ingest.records import objects
 from sac_sdk.errors import Invalid
 

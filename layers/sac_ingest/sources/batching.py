@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from sac_ingest import formats, limits
-from sac_ingest.findings import Found
-from sac_ingest.folders import path_of
+from sac_ingest.file import File
+from sac_ingest.items import Failure, Note, Row, Textless
 from sac_ingest.ledger import Ledger
-from sac_ingest.naming import RowNamer
-from sac_ingest.reading import Failure, File, Note, Row, Textless
+from sac_ingest.row_ids import RowNamer
+from sac_ingest.sources.folders import path_of
+from sac_ingest.sources.origins import Found
 from sac_ingest.summary import Reasons, Remark, Summary, shown
 from sac_sdk.documents import Document
 from sac_sdk.errors import SacError
@@ -65,7 +66,7 @@ class _Batch:
     started: float = field(default_factory=time.monotonic)
 
 
-class Intake:
+class Batcher:
     """Batches are indexed, by `pool`, while the next is read."""
 
     def __init__(

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable
 
-from sac_ingest.reading import Row
+from sac_ingest.items import Row
 from sac_ingest.records.table import row_url
 from sac_sdk.documents import Document
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from sac_ingest import formats
-from sac_ingest.findings import Failed, Finding, Found, Skipped, Unseen
-from sac_ingest.reading import File, Options
+from sac_ingest.file import File
+from sac_ingest.options import Options
+from sac_ingest.sources.origins import Failed, Finding, Found, Skipped, Unseen
 
 
 def path_of(url: str) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from sac_ingest.reading import File
+from sac_ingest.file import File
 
 # The memo with which an origin was last read in full, if it still counts.
 Recall = Callable[[str], str | None]

@@ -1,79 +1,23 @@
-"""What a reader is given, and what it gives back."""
+"""The file that a reader is given: its bytes as text, and its text as a document."""
 
 import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import TextIO
 
 from msgspec import Struct, field
 
+from sac_ingest.options import Options
 from sac_sdk.documents import Document, Value
 from sac_sdk.errors import Invalid, SacError
-
-Role = Literal["id", "url", "title", "text", "published"]
-Kind = Literal["keyword", "number", "date"]
 
 # A terminal's colours, control characters, and halves of surrogate pairs, which cannot be stored.
 UNPRINTABLE = re.compile(r"\x1b\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 _WINDOWS_ENCODINGS = [*(f"cp{n}" for n in (*range(1250, 1258), 874, 932, 949, 950)), "gb18030"]
-
-
-class Options(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    """How to read a source. A collection remembers them with it."""
-
-    date_order: Literal["dmy", "mdy"] | None = None
-    decimal: Literal["point", "comma"] | None = None
-    encoding: str | None = None
-    header: bool | None = None  # whether a table's first row names its columns
-    columns: dict[str, Role | Kind] = {}
-    ocr_language: str | None = None
-    include: list[str] = []
-    exclude: list[str] = []
-    follow: bool = False
-    max_pages: int | None = None
-    delay: float | None = None
-
-    def includes(self, path: str) -> bool:
-        return _matches(path, self.include)
-
-    def excludes(self, path: str) -> bool:
-        return _matches(path, self.exclude)
-
-
-def _matches(path: str, globs: list[str]) -> bool:
-    names = (path, path.rpartition("/")[2])
-    return any(fnmatch(name, glob.rstrip("/")) for glob in globs for name in names)
-
-
-class Row(Struct):
-    """A record whose id, if it has one, may mean something only within its own file."""
-
-    document: Document  # its id is empty if it has none
-    key: str  # tells it from the file's other rows, as far as anything does
-
-
-class Failure(Struct):
-    """A part of a file that is left out, and should not have been."""
-
-    reason: str
-
-
-class Note(Struct):
-    """A choice made for the user, who should know of it."""
-
-    message: str
-
-
-class Textless(Invalid):
-    """A picture or an archive with no words. Unless it was named, it is skipped, not failed."""
-
-
-Item = Document | Row | Failure | Note
 
 
 class Unpacked(Struct):

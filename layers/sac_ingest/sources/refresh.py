@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import msgspec
 
-from sac_ingest import folders, formats, limits
-from sac_ingest.findings import Failed, Finding, Found, Skipped, Unseen
-from sac_ingest.intake import AT_ONCE, Intake, Target
+from sac_ingest import formats, limits
+from sac_ingest.file import File
 from sac_ingest.ledger import Ledger
-from sac_ingest.reading import File, Options
+from sac_ingest.options import Options
+from sac_ingest.sources import folders
+from sac_ingest.sources.batching import AT_ONCE, Batcher, Target
+from sac_ingest.sources.origins import Failed, Finding, Found, Skipped, Unseen
 from sac_ingest.summary import Remark, Summary, shown
 from sac_sdk.index.port import CollectionInfo
 
@@ -51,7 +53,7 @@ class Refresh:
         self._target, self._ledger, self._summary = target, ledger, summary
         self._watch = watch
         self._pool = ThreadPoolExecutor(AT_ONCE)
-        self._intake = Intake(target, ledger, summary, self._pool, embedded)
+        self._batcher = Batcher(target, ledger, summary, self._pool, embedded)
         self._visit = time.time_ns()
         self._met: set[str] = set()
 
@@ -72,7 +74,7 @@ class Refresh:
         self._ledger.commit()
         with self._pool:
             hidden = {source: self._look(source, options) for source, options in sources.items()}
-            self._intake.drain()
+            self._batcher.drain()
             # Last, so that a record which moved to another file is never out of the collection.
             for source, prefixes in hidden.items():
                 self._clear_away(source, prefixes, prune)
@@ -84,7 +86,7 @@ class Refresh:
 
     def language(self) -> str | None:
         """The one that most of the prose read seems to be in."""
-        found = self._intake.languages
+        found = self._batcher.languages
         best = max(filter(None, found), key=found.__getitem__, default=None)
         return best if 2 * found[best] > found.total() - found[None] else None
 
@@ -99,14 +101,14 @@ class Refresh:
 
     def _restore(self) -> None:
         """Where the index has a removed file's version of an id, put back another file's."""
-        ledger, started, stale = self._ledger, time.time_ns(), sorted(self._intake.stale)
+        ledger, started, stale = self._ledger, time.time_ns(), sorted(self._batcher.stale)
         origins = {origin for each in stale for origin in ledger.holders(each)}
         self._met -= origins
         sources = {source for origin in origins for source in ledger.sources_of(origin)}
         for source, options in ledger.sources().items():
             if source in sources:
                 self._look(source, options, only=origins)
-        self._intake.drain()
+        self._batcher.drain()
         # The other file may be out of reach, and the removed text must not be served meanwhile.
         left = [x for x in stale if max(ledger.holders(x).values(), default=0) < started]
         for start in range(0, len(left), limits.IDS):
@@ -166,7 +168,7 @@ class Refresh:
             return
         self._summary.files_read += 1
         yield
-        yield from self._intake.take(found, stamp)
+        yield from self._batcher.take(found, stamp)
 
     def _clear_away(self, source: str, hidden: tuple[str, ...], prune: bool) -> None:
         ledger = self._ledger
@@ -177,14 +179,14 @@ class Refresh:
                 # Should this be cut short and the file come back, it must be read again.
                 ledger.distrust(ids[:1])
                 ledger.commit()
-                self._intake.remove(origin, ids)
+                self._batcher.remove(origin, ids)
                 ledger.lose(source, origin)
             else:
                 self._summary.gone += len(ids)
         for origin, reading in ledger.readings(source):
             ids = [] if origin in absent else ledger.held(origin, before=reading)
             if prune:
-                self._intake.remove(origin, ids)
+                self._batcher.remove(origin, ids)
             else:
                 self._summary.gone += len(ids)
 

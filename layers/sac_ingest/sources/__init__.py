@@ -1,0 +1,1 @@
+"""Keeps a collection up to date with its files, folders and sites."""
