@@ -107,9 +107,10 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
         old = None if tracking.fresh else baselines.load(store, tracking.baseline)
         old = old and following_renames(old, ledger.backed)
         if run.reached_end and run.status != "cancelled":
-            reread = engine.sandbox.query(run.request.view, "info", {})["reread"]
-            if note := old and reread_note(old, reread):
-                run.findings["reread"] = note
+            if old and run.request.view.collection:
+                reread = engine.sandbox.query(run.request.view, "info", {})["reread"]
+                if note := reread_note(old, reread):
+                    run.findings["reread"] = note
             drifted, unchanged = _inspect(engine, run, tracking, old)
     except SacError as error:
         if run.status == "completed":
