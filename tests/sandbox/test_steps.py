@@ -341,3 +341,11 @@ def test_the_sdk_can_be_called_from_items_that_are_taken_one_by_one(notebook):
         "print(found, any(map(n, ['zebra', 'K1'])), next(filter(n, ['zebra', 'K2'])))"
     )
     assert notebook.output(code) == "[5, 1] True K2\n"
+
+
+def test_a_phrase_is_filtered_even_where_the_host_cannot_be_called(notebook):
+    code = """
+docs = [{'text': 'Plain C.'}, {'text': 'In c++ too.'}]
+saying = lambda phrase='C++', _=None: len(filter_docs(docs, phrase=phrase))
+defaultdict(saying)['a'], list(map(saying, ['c'], [0]))"""
+    assert notebook.output(code) == "(1, [1])\n"

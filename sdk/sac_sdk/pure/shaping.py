@@ -45,8 +45,16 @@ def filter_docs(items: list[dict[str, Any]], **filters: Any) -> list[dict[str, A
         items = [item for item in items if _source(item).startswith(prefixes)]
     for field, wanted in given.get("where", {}).items():
         items = [item for item in items if _satisfies(item.get(field), wanted)]
-    if given.get("phrase", "").strip():
-        items = _saying(given["phrase"], items)
+    if phrase := given.get("phrase", "").strip():
+        try:
+            items = _saying(phrase, items)
+        except Exception as error:
+            if "cannot suspend" not in str(error):
+                raise
+            # The host cannot be called from here, so only the phrase as it is written will do.
+            words = r"\s+".join([re.escape(word) for word in phrase.split()])
+            exact = re.compile(rf"(?i)(?<!\w){words}(?![\w+#])")
+            items = [i for i in items if exact.search(f"{i.get('title') or ''}\0{_body(i)}")]
     if "after" in given or "before" in given:
         dated = [item for item in items if item.get("published")]
         if len(dated) < len(items):
