@@ -127,6 +127,8 @@ Resources:
       StageName: prod
       OpenApiVersion: 3.0.1 # without it SAM adds a second stage, with no throttling
       EndpointConfiguration: {Type: REGIONAL}
+      # Not */*, which would put JSON in base64 too, and so shrink the largest request.
+      BinaryMediaTypes: [application~1octet-stream, application~1vnd.openxmlformats-officedocument.spreadsheetml.sheet]
       MethodSettings:
         - {ResourcePath: "/*", HttpMethod: "*", ThrottlingRateLimit: !Ref RequestsPerSecond, ThrottlingBurstLimit: 200}
       Auth:
@@ -186,6 +188,7 @@ Resources:
         Variables:
           SAC_SANDBOX: !Ref SandboxFunction
           SAC_INDEXER: !Ref IndexerFunction
+          SAC_INGEST: !Ref IngestFunction
           SAC_STATE_MACHINE: !Ref Runs
           SAC_PROBE_TARGET: aws.amazon.com:443 # what `sac doctor` has the sandbox try to reach
           SAC_MODEL: !Ref Model

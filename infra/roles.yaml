@@ -162,13 +162,13 @@ Resources:
                 Resource: [!Sub "${Bucket}/keys/*", !Sub "${Bucket}/receipts/*"]
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-                Resource: [!Sub "${Bucket}/listing/*", !Sub "${Bucket}/programs/*"]
+                Resource: [!Sub "${Bucket}/listing/*", !Sub "${Bucket}/programs/*", !Sub "${Bucket}/files/*", !Sub "${Bucket}/verdicts/*"]
               - Effect: Allow
                 Action: [s3:GetObject, s3:DeleteObject]
-                Resource: [!Sub "${Bucket}/files/*", !Sub "${Bucket}/baselines/*"]
+                Resource: [!Sub "${Bucket}/originals/*", !Sub "${Bucket}/baselines/*"]
               - Effect: Allow
                 Action: s3:GetObject
-                Resource: !Sub "${Bucket}/audit/*"
+                Resource: [!Sub "${Bucket}/audit/*", !Sub "${Bucket}/uploads/*"]
               # A presigned URL carries its signer's rights.
               - Effect: Allow
                 Action: s3:PutObject
@@ -176,6 +176,9 @@ Resources:
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Stack}-indexer"
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Stack}-ingest"
 
   AuthorizerRole:
     Type: AWS::IAM::Role
@@ -277,7 +280,7 @@ Resources:
                 Resource: !Sub "${Bucket}/uploads/*"
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
-                Resource: [!Sub "${Bucket}/files/*", !Sub "${Bucket}/receipts/*", !Sub "${Bucket}/transit/*"]
+                Resource: [!Sub "${Bucket}/files/*", !Sub "${Bucket}/originals/*", !Sub "${Bucket}/receipts/*", !Sub "${Bucket}/transit/*"]
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Stack}-indexer"

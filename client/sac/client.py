@@ -15,7 +15,17 @@ from sac.programs import Programs, Watch, complete_diff
 from sac.transports.port import segment
 from sac_agent.run import Budget, Further, StrategyName
 from sac_api import limits
-from sac_api.schemas import Hits, RowPage, Run, RunPage, RunSummary, WebRequest, WebRequestPage
+from sac_api.schemas import (
+    Hits,
+    RowPage,
+    Run,
+    RunPage,
+    RunSummary,
+    Verdict,
+    VerdictPage,
+    WebRequest,
+    WebRequestPage,
+)
 from sac_sdk.documents import Document, Record
 from sac_sdk.errors import Invalid, SacError, Throttled
 
@@ -168,6 +178,16 @@ class Client(Connection):
         while cursor:
             page = self.api.call("GET", path, query={"cursor": cursor}, kind=WebRequestPage)
             found, cursor = found + page.requests, page.cursor or ""
+        return found
+
+    def verdicts(self, run_id: str) -> list[Verdict]:
+        """The cells of a run that people have confirmed or corrected."""
+        path = f"/v1/runs/{segment(run_id)}/verdicts"
+        page = self.api.call("GET", path, kind=VerdictPage)
+        found = page.verdicts
+        while page.cursor:
+            page = self.api.call("GET", path, query={"cursor": page.cursor}, kind=VerdictPage)
+            found += page.verdicts
         return found
 
     def cancel(self, run_id: str) -> Run:

@@ -15,7 +15,7 @@ import msgspec
 from sac.connection import Connection
 from sac.ingest_target import CollectionTarget
 from sac.transports.port import segment
-from sac_api.routes.uploads import SourceFile, SourceFiles
+from sac_api.routes.files import SourceFile, SourceFiles
 from sac_ingest import ledger as ledgers
 from sac_ingest.in_memory import documents_from
 from sac_ingest.options import Options

@@ -1,5 +1,6 @@
 """API Gateway, as the template sets it up: stage, routes, authorizer, limits and error shapes."""
 
+import base64
 import json
 import re
 import threading
@@ -51,6 +52,7 @@ class Gateway:
     def configure(self, deployment: Deployment) -> None:
         self.api = deployment.resources["Gateway"].properties
         self.stage = self.api["StageName"]
+        self.binary = [each.replace("~1", "/") for each in self.api["BinaryMediaTypes"]]
         routes = [
             Route(each["Path"], each["Method"].upper(), "Auth" in each, function)
             for function in deployment.of_type("AWS::Lambda::Function").values()
@@ -89,6 +91,7 @@ class Gateway:
         }
         headers = {**request.headers, "X-Forwarded-Proto": "http"}
         query = request.args.to_dict(flat=False)
+        body, is_binary = request.get_data(), request.mimetype in self.binary
         event = {
             "resource": route.resource,
             "path": f"/{rest}",
@@ -100,15 +103,18 @@ class Gateway:
             "pathParameters": parameters or None,
             "stageVariables": None,
             "requestContext": context,
-            "body": request.get_data(as_text=True) or None,
-            "isBase64Encoded": False,
+            "body": (base64.b64encode(body) if is_binary else body).decode(errors="replace")
+            or None,
+            "isBase64Encoded": is_binary,
         }
         # Past its time-out the gateway answers, and the function goes on.
         pending = self.integrations.submit(self._invoke, route.function.arn, event, INTEGRATION)
         try:
-            return _response(pending.result(float(route.function.properties["Timeout"])))
+            invocation = pending.result(float(route.function.properties["Timeout"]))
         except TimeoutError:
             raise Refused("INTEGRATION_TIMEOUT") from None
+        accepted = request.headers.get("Accept", "").partition(",")[0].strip()
+        return _response(invocation, accepts_binary=accepted in self.binary)
 
     def _route(self, method: str, path: str) -> tuple[Route, dict[str, str]]:
         for route in self.routes:
@@ -174,10 +180,13 @@ class Gateway:
         return Response(body, status, headers, content_type="application/json")
 
 
-def _response(invocation: Response) -> Response:
+def _response(invocation: Response, *, accepts_binary: bool) -> Response:
     reply = json.loads(invocation.data)
     if "statusCode" not in reply:
         raise Refused("DEFAULT_5XX")
     headers = (reply.get("headers") or {}) | (reply.get("multiValueHeaders") or {})
-    # With no binary media types, a base64 body is passed on as it is.
-    return Response(reply.get("body") or "", reply["statusCode"], headers)
+    body = reply.get("body") or ""
+    # Unless the first type that the request accepts is binary, base64 is passed on as it is.
+    if reply.get("isBase64Encoded") and accepts_binary:
+        body = base64.b64decode(body)
+    return Response(body, reply["statusCode"], headers)

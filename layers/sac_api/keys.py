@@ -58,6 +58,11 @@ def listed(store: Store) -> list[Key]:
     return sorted((each.key for each in records if each), key=lambda key: key.created)
 
 
+def name_of(store: Store, key_id: str) -> str:
+    record = _load(store, _path(key_id))
+    return (record and record.key.name) or key_id
+
+
 def revoke(store: Store, key_id: str) -> Key:
     """The record stays, so that the audit trail can still name the key."""
     record = _load(store, _path(key_id)) if _ID.fullmatch(key_id) else None

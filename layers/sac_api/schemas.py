@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from sac_agent.run import Citation, ModelWait, Status, Step, StrategyName, Usage
+from sac_agent.run import Budget, Citation, ModelWait, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
 from sac_sdk.index.languages import ENGLISH
@@ -47,6 +47,7 @@ class RunSummary(Struct, kw_only=True):
     row_count: int
     usage: Usage
     error: str | None
+    title: str = ""  # its question or name, or the start of its program
 
 
 class Run(RunSummary, kw_only=True):
@@ -58,6 +59,10 @@ class Run(RunSummary, kw_only=True):
     steps: list[Step]
     shortfalls: list[Shortfall] = []  # what the run is known to lack
     params: dict[str, Any]
+    version: int | None = None  # of the saved program
+    budget: Budget | None = None  # as it was granted
+    ceilings: Budget | None = None  # the most that the operator grants
+    resumable: bool = False
     rows: list[Row]
     evidence: list[Evidence | None] = []  # for each row, in the same order
     cursor: str | None
@@ -92,6 +97,22 @@ class WebRequest(Struct, kw_only=True, omit_defaults=True):
 
 class WebRequestPage(Struct):
     requests: list[WebRequest]
+    cursor: str | None
+
+
+class Verdict(Struct):
+    """What a person made of one cell. `row` counts from 0, and `value` is their correction."""
+
+    row: int
+    column: str
+    verdict: Literal["confirmed", "corrected"]
+    value: Any
+    by: str
+    at: datetime
+
+
+class VerdictPage(Struct):
+    verdicts: list[Verdict]
     cursor: str | None
 
 
@@ -193,5 +214,6 @@ class DocumentText(Struct, kw_only=True):
     text: str
     offset: int
     length: int  # of the whole text
+    page: int = 1  # on which `text` begins
     spans: list[tuple[int, int] | None] = []  # of each quote that was asked for, in the whole text
     title_spans: list[tuple[int, int] | None] = []  # of those that are in the title instead

@@ -25,5 +25,7 @@ FAILURES_IN_A_ROW = 10  # Addresses that fail one after another before a site is
 
 IDS = 1_000  # Ids deleted or checked in one request (ids)
 UPLOAD_BYTES = 256 * 2**20  # One uploaded batch of documents, packed or unpacked (bytes)
+UPLOADED_FILE_BYTES = 256 * 2**20  # One file that is uploaded, as the console does (bytes)
+UPLOADED_PATH_CHARACTERS = 500  # The path of an uploaded file (characters)
 DROPPED_BYTES = 2**30  # One file in the drop folder (bytes)
 INDEXING_SECONDS = 900  # Indexing one upload or one dropped file (seconds)

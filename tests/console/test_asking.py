@@ -114,7 +114,14 @@ def test_a_run_out_of_budget_goes_on_with_a_larger_one(console):
     stopped = console.host.post("/v1/runs", asked, key=console.key).json()
     console.open(f"/#/runs/{stopped['id']}")
     console.shows("This run is incomplete")
+    console.shows("To go further, resume with more tokens.")
+    expect(console.page.get_by_text("max_tokens")).to_have_count(0)
     console.button("Resume").click()
+    ceiling = stopped["ceilings"]["max_tokens"]
+    console.shows(f"At most {ceiling:,} on this server")
+    console.page.get_by_label("Tokens").fill(str(ceiling + 1))
+    console.page.keyboard.press("Enter")
+    console.shows(f"This server allows a run {ceiling:,} tokens")
     console.page.get_by_label("Tokens").fill("90000")
     console.page.keyboard.press("Enter")
     console.shows("Done at last.")
@@ -201,3 +208,78 @@ def test_earlier_runs_are_listed_a_page_at_a_time(console):
     console.button("More runs").click()
     expect(entries.nth(8)).to_be_focused()
     expect(console.button("More runs")).to_have_count(0)
+
+
+def test_a_model_that_hangs_is_named_with_the_tokens_at_stake(console):
+    with held("At last.") as answer:
+        console.model.script(answer)
+        console.open()
+        console.ask("Anyone there?")
+        console.shows(re.compile(r"up to [1-9][\d,]+ more in calls under way"))
+        console.shows(re.compile(r"Waiting for \S+ at \S*127\.0\.0\.1.*no reply for"))
+    console.shows("At last.")
+    expect(console.page.get_by_text("calls under way")).to_have_count(0)
+
+
+def test_a_follow_up_on_a_program_shows_the_model_the_program_and_its_result(console):
+    console.open_run(f"{TABULATE}print('kinds:', len(rows))")
+    console.model.script("Otters.", "Ten.")
+    console.ask("Which was the most common?", "Follow-up question")
+    console.shows("Otters.")
+    console.ask("How many?", "Follow-up question")
+    console.shows("Ten.")
+    for request in map(str, console.model.requests):
+        assert request.count("for doc in scan():\\n    if found") == 1
+        assert "kinds: 3" in request and '"animal":"herons","n":9' in request
+        assert "river.example" in request.partition("The user ran")[0]  # the card
+
+
+def test_a_question_sent_again_after_a_lost_reply_starts_one_run(console):
+    console.model.script(otherwise="Once.")
+    console.page.route("**/v1/runs", lambda route: (route.fetch(), route.abort()), times=1)
+    console.open()
+    console.ask("Any stoats?")
+    console.shows("The server did not answer")
+    console.button("Ask").click()
+    console.shows("Once.")
+    assert len(console.host.get("/v1/runs").json()["runs"]) == 1
+    console.page.go_back()
+    expect(console.field("Question")).to_be_empty()
+    console.ask("Any stoats?")
+    console.shows("Once.")
+    assert len(console.host.get("/v1/runs").json()["runs"]) == 2
+
+
+def test_a_program_is_kept_while_away_and_its_faulty_line_is_marked(console):
+    page, code = console.page, 'note = """a\nb"""\nprint(missing)\nprint(2)'
+    console.open()
+    console.button("Program").click()
+    console.field("Program").fill(code)
+    page.get_by_role("link", name="Documents").click()
+    page.reload()
+    page.get_by_role("link", name="Ask", exact=True).click()
+    expect(console.field("Program")).to_have_value(code)
+    console.button("Run").click()
+    expect(page.locator(".python .faulty")).to_have_text("print(missing)")
+    console.button("Edit step 1").click()
+    expect(page.locator(".editor .line")).to_have_count(4)
+    expect(page.locator(".editor .faulty")).to_have_text("print(missing)")
+    console.field("Program").fill("print('mended')")
+    page.reload()
+    expect(console.field("Program")).to_have_value("print('mended')")
+
+
+def test_recent_runs_are_named_searchable_and_kept_up_to_date(console):
+    for code in ('"""Count the voles."""\n1', "import re\n# Weigh the otters\n1", "print(count())"):
+        console.host.run(code, key=console.key)
+    entries = console.page.get_by_role("region", name="Recent runs").get_by_role("link")
+    with held("None.") as answer:
+        console.model.script(answer)
+        console.host.post("/v1/runs", {"question": "Stoats?", "background": True}, key=console.key)
+        console.open()
+        names = ["Stoats?", "print(count())", "Weigh the otters", "Count the voles."]
+        expect(entries.locator(".name")).to_have_text(names)
+        expect(entries.first).to_contain_text("Running")
+    expect(entries.first).to_contain_text("Completed")
+    console.field("Search runs").fill("OTTERS weigh")
+    expect(entries.locator(".name")).to_have_text(["Weigh the otters"])

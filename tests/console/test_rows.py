@@ -70,7 +70,7 @@ def test_quotes_far_apart_in_a_long_document_are_each_brought_into_view(console)
     for way in ("Read earlier", "Read earlier", "Read earlier", "Read on"):
         console.source.get_by_role("button", name=way).click()
         expect(console.source.locator("[aria-busy]")).to_have_count(0)
-    shown = console.source.locator(".text > p").text_content()
+    shown = console.source.locator(".prose").text_content()
     assert len(shown) > 80_000 and text.startswith(shown)
 
 
@@ -78,7 +78,7 @@ def test_the_occurrence_that_was_quoted_is_marked_and_so_is_a_title(console):
     console.put([{"id": "diary", "title": "Bird diary", "text": "No wren. Later, a wren."}])
     quotes = [{"text": "wren", "start": 18}, "Bird"]
     console.open_run(f'emit([{{"bird": "wren", "source": "diary", "quote": {quotes}}}])')
-    console.column(1).click()
+    console.column(2).click()
     expect(console.source.locator("mark")).to_have_text(["Bird", "wren"])
     before = console.source.locator(".text mark").evaluate("e => e.previousSibling.textContent")
     assert before == "No wren. Later, a "
@@ -103,3 +103,62 @@ def test_rows_that_could_not_be_read_are_said_to_be_missing_and_can_be_fetched_a
     console.shows("1,000 of 1,500 rows")
     console.button("Try again").click()
     expect(console.page.get_by_role("grid")).to_have_attribute("aria-rowcount", "1501")
+
+
+def test_versions_amounts_and_dates_kept_as_text_sort_as_a_person_expects(console):
+    ordered = {
+        "fixed": ["1.2", "1.9", "1.10", "2.0"],
+        "build": ["1.2.9", "1.2.10", "1.9", "1.10.0"],
+        "fee": ["-5", "950", "1,200", "on request"],
+        "price": ["$9.50", "$10.25", "$999", "$1,200.00"],
+        "preis": ["0,25", "0,5", "950", "1.200,50"],
+        "term": ["USD 30", "USD 950", "USD 1,200", "USD 10,000"],
+        "signed": ["March 3, 2023", "1 December 2023", "Feb 9, 2024", "April 1, 2024"],
+    }
+    rows = [{name: values[n] for name, values in ordered.items()} for n in (2, 0, 3, 1)]
+    console.open_run(f"emit([{{**row, {EVIDENCE}}} for row in {rows!r}])")
+    for number, (name, values) in enumerate(ordered.items(), 1):
+        console.button(name).click()
+        expect(console.column(number)).to_have_text(values)
+
+
+def test_the_filter_ignores_accents_and_takes_phrases(console):
+    names = ["Köln am Rhein", "Rhein am Köln", "Straße"]
+    console.open_run(f"emit([{{'home town': name, {EVIDENCE}}} for name in {names!r}])")
+    for typed, found in {
+        "koln": names[:2],
+        '"koln am"': names[:1],
+        "“AM KÖLN”": names[1:2],
+        '"home town":strasse': names[2:],
+    }.items():
+        console.field("Filter").fill(typed)
+        expect(console.column(1)).to_have_text(found)
+
+
+def test_each_cell_opens_its_own_quote_in_a_title_a_table_or_a_second_occurrence(console):
+    text = (
+        "Fee: 9 pounds.\n\f\n| Kind | Seen |\n|---|---|\n| 🦆 a \\| b | 4 |\n\nLate. Fee: 9 pounds."
+    )
+    fields = {"warden": "Ann"}
+    console.put([{"id": "log", "title": "Log of the weir", "text": text, **fields}])
+    second = {"text": "Fee: 9 pounds", "start": text.rindex("Fee")}
+    quotes = {"place": "of the weir", "seen": "a \\| b | 4", "fee": second}
+    row = {"place": "weir", "seen": 4, "fee": 9, "source": "log", "quote": quotes}
+    console.open_run(f"emit([{row!r}])")
+    console.column(1).click()
+    expect(console.source.locator("h2 mark")).to_have_text("of the weir")
+    expect(console.source.locator(".fields")).to_have_text("wardenAnn")
+    expect(console.source.locator(".notice")).to_have_count(0)
+    console.page.keyboard.press("ArrowRight")
+    expect(console.source.locator("td:has(mark)")).to_have_text(["🦆 a | b", "4"])
+    console.page.keyboard.press("ArrowRight")
+    expect(console.source.locator("p:has(mark)")).to_have_text("Late. Fee: 9 pounds.")
+
+
+def test_what_a_run_lacks_stands_above_its_table(console):
+    rows = f"[{{'n': 9, {EVIDENCE}}}, {{'n': 1, 'source': 'voles', 'quote': 'one stoat'}}]"
+    run = console.host.run(f"emit({rows})", key=console.key)
+    console.open(f"/#/runs/{run['id']}")
+    results = console.page.get_by_role("region", name="Results")
+    expect(results).to_contain_text(run["shortfalls"][0]["message"].splitlines()[0][:100])
+    expect(console.button("Resume")).to_have_count(0)

@@ -66,7 +66,7 @@ def test_drift_names_its_source_and_a_repair_becomes_the_next_version(console):
     expect(console.page.locator(".notice")).to_contain_text("river.example has")
     console.shows("This run is incomplete, so there may be more")
     console.button("Open Survey of newts").click()
-    expect(console.source).to_contain_text("| newts | 4 |")
+    expect(console.source.get_by_role("cell")).to_have_text(["newts", "4"])
 
     console.model.script(run(MENDED), otherwise="Mended.")
     console.button("Repair").click()
@@ -74,6 +74,25 @@ def test_drift_names_its_source_and_a_repair_becomes_the_next_version(console):
     save(console)
     console.shows("Saved weekly, version 2")
     expect(console.page.get_by_label("Changes to the program")).to_contain_text("+for doc in")
+    console.button("Close").click()
+    console.shows("Saved as version 2 of weekly")
+    console.page.reload()
+    console.shows("Saved as version 2 of weekly")
+    expect(console.page.get_by_text("not saved yet")).to_have_count(0)
+
+
+def test_run_again_keeps_the_version_and_the_parameters(console):
+    for word in ("first", "second"):
+        code = f'print("{word}", params.get("least", 1))'
+        console.host.send("PUT", "/v1/programs/sums", {"code": code}, key=console.key)
+    console.open("/#/programs/sums?version=1")
+    console.field("least").fill("4")
+    console.button("Run and compare").click()
+    console.shows("first 4")
+    earlier = console.page.url
+    console.button("Run again").click()
+    expect(console.page).not_to_have_url(earlier)
+    console.shows("first 4")
 
 
 def test_drift_can_be_accepted(console):

@@ -12,6 +12,7 @@ from opensearchpy import OpenSearch
 
 from sac import Client
 from sac_sdk.semantic.packs import unpack
+from tests.fixtures.api import Served
 from tests.fixtures.ingest import scanned, zipped
 from tests.fixtures.model import Say, run
 
@@ -70,6 +71,7 @@ def tour(stack, home: Path, files):
     with Client(environ=stack.environment, collection=name, home=home) as client:
         documents(stack, client, home, files)
         runs(stack, client)
+        review(stack, client)
         programs(client)
         attached(stack, client)
         semantic(client, home)
@@ -126,6 +128,22 @@ def runs(stack, client):
         timeout=60,
     )
     assert tools.json()["result"]["tools"]
+
+
+def review(stack, client):
+    """Upload a file, draw its page, confirm a cell, and export that."""
+    host, name = Served(None, stack.url, stack.model), client.collection
+    host.key, source = stack.key, "upload:///b.pdf"
+    with host.http:
+        assert host.upload("b.pdf", PDF, name)["documents"] == 1
+        page = host.post(f"/v1/collections/{name}/page", {"source": source, "spans": [[0, 6]]})
+        assert page.json()["boxes"], page.text
+        row = {"does": "swim", "source": source, "quote": "Otters swim"}
+        path = f"/v1/runs/{client.run(code=f'emit([{row}])').id}"
+        verdict = {"row": 0, "column": "does", "verdict": "confirmed"}
+        host.send("PUT", f"{path}/verdicts", verdict).raise_for_status()
+        book = host.get(f"{path}/rows?format=xlsx", headers={"Accept": "application/octet-stream"})
+        assert "Verdicts" in openpyxl.load_workbook(io.BytesIO(book.content))
 
 
 def programs(client):

@@ -85,8 +85,8 @@ params = click.option(
 
 def _check_out(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     """Refuse now, not after the tokens are spent."""
-    if path and path.suffix.lower() not in (".csv", ".json", ".jsonl"):
-        raise click.BadParameter("The file's name must end in .csv, .json or .jsonl.")
+    if path and path.suffix.lower() not in (".csv", ".xlsx", ".json", ".jsonl"):
+        raise click.BadParameter("The file's name must end in .csv, .xlsx, .json or .jsonl.")
     if path and not path.parent.is_dir():
         raise click.BadParameter(f"There is no folder {path.parent}.")
     return path
@@ -96,7 +96,7 @@ out = click.option(
     "--out",
     type=click.Path(dir_okay=False, writable=True, path_type=Path),
     callback=_check_out,
-    help="Write the rows to a .csv, .json or .jsonl file.",
+    help="Write the rows to a .csv, .xlsx, .json or .jsonl file.",
 )
 
 

@@ -28,7 +28,9 @@ def show(run: Run, *, as_json: bool, out: Path | None) -> None:
         quiet = replace(run, rows=[], steps=[], citations=[])
         run_report.show(run if as_json else quiet, as_json=as_json)
         # Even an empty diff is written, or the last one would be taken for this one.
-        if out and run_report.write_rows(replace(run, rows=diff.flat(), status="completed"), out):
+        changes = replace(run, rows=diff.flat(), evidence=[], row_count=len(diff.flat()))
+        if out:
+            run_report.write_rows(changes, out)
             terminal.note(f"Wrote {run_report.counted(len(diff.flat()), 'change')} to {out}")
     _show_drift(run)
     if "reread" in run.findings:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn, cast
 
 from sac import terminal
+from sac.cli import options
 from sac.programs import Watch
 from sac_agent.run import Step
 from sac_api.runs import export
@@ -98,7 +99,10 @@ def finish(run: Run, *, as_json: bool = False, out: Path | None = None) -> NoRet
 
 
 def show(run: Run, *, as_json: bool = False, out: Path | None = None) -> None:
-    written = bool(out and write_rows(run, out))
+    # A file is never replaced with the nothing that a failed run found.
+    written = out and (run.rows or run.status == "completed")
+    if out and written:
+        write_rows(run, out)
     if as_json:
         terminal.print_json(run)
     else:
@@ -123,21 +127,26 @@ def _show_web(run: Run) -> None:
         terminal.note(f"{pages} could not be had, such as {first}. See: sac runs web {run.id}")
 
 
-def write_rows(run: Run, out: Path, names: list[str] | None = None) -> bool:
-    """Replace the file in one move, and never with the nothing that a failed run found."""
-    if not run.rows and run.status != "completed":
-        return False
-    kind = cast(export.Format, out.suffix.lower()[1:])
+def write_rows(run: Run, out: Path, names: list[str] | None = None) -> None:
+    """Replace the file in one move."""
+    content = _exported(run, cast(export.Format, out.suffix.lower()[1:]), names)
     draft = out.with_name(f".{out.name}.{run.id}")
     try:
-        draft.write_bytes(export.export(run.rows, kind, names))
+        draft.write_bytes(content)
         draft.replace(out)
     except OSError as error:
         raise SacError(
             f"Cannot write {out}: {error.strerror}. "
             f"The rows are kept: sac runs show {run.id} --out FILE"
         ) from None
-    return True
+
+
+def _exported(run: Run, kind: export.Format, names: list[str] | None) -> bytes:
+    if kind != "xlsx":
+        return export.export(run.rows, kind, names)
+    from sac_api.runs.workbook import workbook
+
+    return workbook(run, options.connect().verdicts(run.id) if run.evidence else [])
 
 
 def _show_result(run: Run) -> None:

@@ -2,6 +2,8 @@
 
 import time
 
+import msgspec
+
 from sac_agent import limits
 from sac_agent.models.conversation import ToolResult
 from sac_agent.run import Budget, Further, Request, Run, Step
@@ -12,6 +14,9 @@ from sac_agent.runs.ledger import Ledger
 from sac_agent.runs.state import Ending, FannedOut, LoopState, Opening, RunningStep
 from sac_agent.stores.port import Store
 from sac_sdk.errors import Conflict, Invalid, TooLarge
+from sac_sdk.text import clip, lines, shorten
+
+PROGRAMS_SHOWN = ROWS_SHOWN = 3
 
 
 def validate(request: Request) -> None:
@@ -55,6 +60,28 @@ def _inherit(claim: Claim, previous: Claim) -> None:
         claim.state.transcript.turns = [*said.turns, *not_run]
     gathered = ledger.total(previous)
     ledger.record(claim, Ledger(retrieved=gathered.retrieved, read=gathered.read))
+    if earlier.request.code is not None:
+        unseen = [*previous.state.transcript.unseen, _account(earlier, gathered)]
+        claim.state.transcript.unseen = unseen[-PROGRAMS_SHOWN:]
+
+
+def _account(run: Run, gathered: Ledger) -> str:
+    """What the model is told of a program that was given, and not written by it."""
+    step, rows = run.steps[-1], gathered.rows
+    return lines(
+        f"The user ran this program, and the run is {run.status}:",
+        f"```python\n{shorten(step.code.strip(), 6_000)}\n```",
+        f"params: {_json(run.request.params, 2_000)}" if run.request.params else None,
+        step.output and f"Output:\n{shorten(step.output, 2_000)}",
+        run.error and f"Error: {shorten(run.error, 1_000)}",
+        run.answer and f"Answer: {shorten(run.answer, 1_000)}",
+        f"It gave the user {len(rows):,} rows" + (", starting with:" if rows else "."),
+        *(_json(row, 400) for row in rows[:ROWS_SHOWN]),
+    )
+
+
+def _json(value: object, most: int) -> str:
+    return clip(msgspec.json.encode(value).decode(), most)
 
 
 def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None = None) -> None:

@@ -13,6 +13,7 @@ FOLDED_CHARACTERS = 400
 class Transcript(Struct, kw_only=True):
     turns: list[Turn] = []
     unanswered: list[ToolCall] = []  # as the model wrote them
+    unseen: list[str] = []  # programs that the user has run since the last turn, with their results
     bad_replies: int = 0  # in a row: lost, cut, empty or malformed
     context_was_full: bool = False
 

@@ -88,6 +88,7 @@ def question(context: Context, *shown: str) -> str:
         _web_card(context),
         request.instructions,
         *shown,
+        *context.state.transcript.unseen,
         f"Question: {request.question}",
     ]
     return "\n\n".join(part.strip() for part in parts if part)

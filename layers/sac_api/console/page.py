@@ -6,16 +6,18 @@ which a new account may run only ten. So the files are joined here, on the first
 
 import base64
 import hashlib
+import posixpath
 import re
 from functools import cache
 from pathlib import Path
 
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
+from sac_sdk.index.languages import COMMON_WORDS
 
 HERE = Path(__file__).parent
-STYLES = ("theme", "controls", "pages", "run", "results")
-IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./(\w+)\.js";', re.MULTILINE)
+STYLES = ("theme", "controls", "pages", "run", "code", "table", "source", "documents")
+IMPORT = re.compile(r'^import (\{[^}]*\}) from "(\.[\w./]+)\.js";', re.MULTILINE)
 EXPORT = re.compile(r"^export ((?:(?:async )?function\*?|class|const) (\w+))", re.MULTILINE)
 
 
@@ -32,6 +34,7 @@ def _page() -> tuple[bytes, str]:
     script = "const modules = {};\n" + "".join(_modules("main", {}).values())
     page = _read("page.html").replace("<style></style>", f"<style>{style}</style>")
     page = page.replace("></script>", f">{script}</script>")
+    page = page.replace('data-languages=""', f'data-languages="{" ".join(COMMON_WORDS)}"', 1)
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -43,13 +46,17 @@ def _page() -> tuple[bytes, str]:
 
 def _modules(name: str, joined: dict[str, str]) -> dict[str, str]:
     """Add a module, in a scope of its own, after those that it imports."""
+
+    def bind(found: re.Match[str]) -> str:
+        imported = posixpath.normpath(f"{name}/../{found[2]}")
+        _modules(imported, joined)
+        return f'const {found[1]} = modules["{imported}"];'
+
     if name not in joined:
         source = _read(f"scripts/{name}.js")
-        for _, imported in IMPORT.findall(source):
-            _modules(imported, joined)
         exports = ", ".join(exported for _, exported in EXPORT.findall(source))
-        body = EXPORT.sub(r"\1", IMPORT.sub(r"const \1 = modules.\2;", source))
-        joined[name] = f"modules.{name} = (() => {{\n{body}return {{ {exports} }};\n}})();\n"
+        body = EXPORT.sub(r"\1", IMPORT.sub(bind, source))
+        joined[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
     return joined
 
 

@@ -10,18 +10,24 @@ from aws_lambda_powertools.utilities.data_classes import APIGatewayProxyEvent
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from sac_api import app, limits
-from sac_api.http.messages import HttpReply, HttpRequest
+from sac_api.http.messages import BINARY, XLSX, HttpReply, HttpRequest
 from sac_api.services import Services
-from sac_sdk.errors import SacError, TooLarge
+from sac_sdk.errors import Invalid, SacError, TooLarge
 
 WORKING_SHARE = 0.8  # of the time that is left; the rest is for saving the run and replying
 LEAST_SHARE = 0.2  # of the function's time, however long the request took to get here
+BINARY_TYPES = (BINARY, XLSX)  # as in template.yaml
 
 
 def resolve(services: Services, event: dict[str, Any], context: LambdaContext) -> dict[str, Any]:
     proxy = APIGatewayProxyEvent(event)
     request = _request(proxy, time.monotonic() + _seconds_left(proxy, context) * WORKING_SHARE)
-    return _response(app.handle(services, request))
+    reply = app.handle(services, request)
+    accepted = request.headers.get("accept", "").partition(",")[0].strip()
+    if reply.content_type in BINARY_TYPES and accepted not in BINARY_TYPES:
+        advice = f"Send `Accept: {BINARY}`, or the gateway would turn this file into text."
+        reply = HttpReply.error(Invalid(advice))
+    return _response(reply)
 
 
 def _seconds_left(event: APIGatewayProxyEvent, context: LambdaContext) -> float:
@@ -57,8 +63,9 @@ def _request(event: APIGatewayProxyEvent, ends: float) -> HttpRequest:
 
 
 def _response(reply: HttpReply) -> dict[str, Any]:
+    is_binary = reply.content_type in BINARY_TYPES
     try:
-        body = reply.whole().decode()
+        body = (base64.b64encode(reply.whole()) if is_binary else reply.whole()).decode()
     except SacError as error:
         return _response(HttpReply.error(error))
     # Lambda's limit is on the reply as JSON, in which the body is one escaped string.
@@ -73,5 +80,5 @@ def _response(reply: HttpReply) -> dict[str, Any]:
         "statusCode": reply.status,
         "multiValueHeaders": {name: [value] for name, value in headers.items() if value},
         "body": body,
-        "isBase64Encoded": False,
+        "isBase64Encoded": is_binary,
     }

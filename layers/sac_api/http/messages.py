@@ -11,6 +11,8 @@ from sac_sdk.errors import Invalid, SacError, TooLarge
 
 T = TypeVar("T")
 JSON = "application/json"
+BINARY = "application/octet-stream"
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 @dataclass(frozen=True, kw_only=True)

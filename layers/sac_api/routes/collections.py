@@ -6,8 +6,8 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
+from sac_api import kept_files
 from sac_api.http.routing import ApiCall, route
-from sac_api.routes.uploads import forget_files
 from sac_api.schemas import Collection, Collections, Deleted
 from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import View
@@ -56,7 +56,7 @@ def delete_collection(call: ApiCall, name: str) -> Deleted:
     if call.caller.writable(name) not in _names(call):
         raise NotFound(f'There is no collection "{name}". `sac collections` lists them.')
     call.services.writer.drop(name)
-    forget_files(call, name)
+    kept_files.forget_collection(call.services.store, name)
     return Deleted(name)
 
 

@@ -5,11 +5,12 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from sac_api import limits
+from sac_api import kept_files, limits
 from sac_api.http import paging
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import DocumentPage, DocumentText
 from sac_ingest import limits as ingest_limits
+from sac_sdk.documents import PAGE_BREAK, Record
 from sac_sdk.errors import NotFound
 from sac_sdk.filters import View
 from sac_sdk.index.port import CollectionInfo, Written
@@ -58,7 +59,7 @@ def delete_documents(call: ApiCall, name: str, body: DocumentIds) -> DocumentsDe
     """Delete documents by id. An id that is not there is no error."""
     name = call.caller.writable(name)
     call.services.sandbox.query(call.caller.view(name), "exists", {})
-    return DocumentsDeleted(call.services.writer.delete(name, body.ids))
+    return DocumentsDeleted(kept_files.delete_documents(call, name, body.ids))
 
 
 @route("POST", "/v1/collections/{name}/documents/check", "write")
@@ -109,12 +110,10 @@ def list_documents(call: ApiCall, name: str, query: DocumentsQuery) -> DocumentP
 @route("GET", "/v1/collections/{name}/document", "read")
 def read_document(call: ApiCall, name: str, query: TextQuery) -> DocumentText:
     """Read a document, by its id or URL in `source`. A long text comes in ranges."""
-    found = call.services.sandbox.query(call.caller.view(name), "fetch", {"docs": [query.source]})
-    if not found:
-        raise NotFound(f'No document in "{name}" has that id or URL.')
-    document, text = found[0], found[0].pop("text")
-    part = text[query.offset : query.offset + query.limit]
-    return DocumentText(document=document, text=part, offset=query.offset, length=len(text))
+    document = fetch(call, name, query.source)
+    return DocumentText(
+        document=document, **_range(document.pop("text"), query.offset, query.limit)
+    )
 
 
 @route("POST", "/v1/collections/{name}/locate", "read")
@@ -132,5 +131,18 @@ def located(call: ApiCall, view: View, body: LocateRequest, **more: object) -> D
     text = found["document"].pop("text")
     first = next((span[0] for span in found["spans"] if span), 0)
     offset = max(0, min(first - body.limit // 4, len(text) - body.limit))
-    part = text[offset : offset + body.limit]
-    return DocumentText(**found, text=part, offset=offset, length=len(text))
+    return DocumentText(**found, **_range(text, offset, body.limit))
+
+
+def fetch(call: ApiCall, name: str, source: str) -> Record:
+    found: list[Record] = call.services.sandbox.query(
+        call.caller.view(name), "fetch", {"docs": [source]}
+    )
+    if not found:
+        raise NotFound(f'No document in "{name}" has that id or URL.')
+    return found[0]
+
+
+def _range(text: str, offset: int, limit: int) -> dict[str, Any]:
+    part, page = text[offset : offset + limit], text.count(PAGE_BREAK, 0, offset) + 1
+    return {"text": part, "offset": offset, "length": len(text), "page": page}

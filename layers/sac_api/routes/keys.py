@@ -1,8 +1,31 @@
 """Making, listing and revoking keys."""
 
+from msgspec import Struct
+
 from sac_api import keys
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Grant, Key, Keys, NewKey
+
+
+class Permissions(Struct):
+    id: str
+    collections: list[str] | None
+    filtered: bool
+    read_only: bool
+    programs_only: bool
+
+
+@route("GET", "/v1/caller", "any")
+def describe_caller(call: ApiCall) -> Permissions:
+    """Say what this request's key may do."""
+    caller = call.caller
+    return Permissions(
+        id=caller.id,
+        collections=caller.collections,
+        filtered=bool(caller.forced),
+        read_only=caller.read_only or caller.programs_only,
+        programs_only=caller.programs_only,
+    )
 
 
 @route("POST", "/v1/keys", "admin")

@@ -131,5 +131,12 @@ def get_diff(call: ApiCall, run_id: str, query: DiffQuery) -> HttpReply:
         "Content-Disposition": f'attachment; filename="{run.id}-diff.{query.format}"',
         "Sac-Run-Status": run.status,
     }
-    body = export.export(diff.flat(), query.format)
+    if query.format == "xlsx":
+        from sac_api.runs.workbook import workbook
+
+        changes = diff.flat()
+        shown = replace(views.present(call, run), rows=changes, evidence=[], row_count=len(changes))
+        body = workbook(shown)
+    else:
+        body = export.export(diff.flat(), query.format)
     return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from sac_agent.run import Budget, Further, Request, Run, Status, StrategyName
 from sac_api import limits, schemas
@@ -10,10 +11,10 @@ from sac_api.http import paging
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access
-from sac_api.runs import admission, cells, export, views
+from sac_api.runs import admission, cells, export, titles, verdicts, views
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import NO_COLLECTION, Filters
-from sac_sdk.rows import Row
+from sac_sdk.rows import Backed, Row
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 
@@ -91,6 +92,7 @@ def start_run(call: ApiCall, body: RunRequest) -> HttpReply:
 class RunsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
     collection: str | None = None
     status: Status | None = None
+    q: str = ""  # words that its question, name or programs must all hold
     limit: paging.Items = 20
     cursor: paging.Token | None = None
 
@@ -124,7 +126,8 @@ def list_runs(call: ApiCall, query: RunsQuery) -> schemas.RunPage:
         view = run.request.view
         wanted = query.collection in (None, view.collection) and query.status in (None, run.status)
         visible = call.caller.may_open(view, run.request.owner)
-        return views.summary(access.redacted(call.caller, run)) if wanted and visible else None
+        run = access.redacted(call.caller, run)
+        return views.summary(run) if wanted and visible and titles.has_words(run, query.q) else None
 
     runs = call.services.engine.runs(after=query.cursor)
     return schemas.RunPage(*paging.listing(((run.id, shown(run)) for run in runs), query.limit))
@@ -143,7 +146,8 @@ def get_rows(call: ApiCall, run_id: str, query: RowsQuery) -> HttpReply:
     """Page through a run's rows or, with `format`, export them all as a file.
 
     An export with `limit` or `cursor` is one page, and its `Sac-Cursor` header leads to the next.
-    With `cells` it has the evidence: a line for each cell and each of its quotes.
+    With `cells` it has the evidence: a line for each cell and each of its quotes. A workbook
+    always has both.
     """
     run = admission.visible_run(call, run_id)
     if query.cells and query.format is None:
@@ -160,9 +164,12 @@ def get_rows(call: ApiCall, run_id: str, query: RowsQuery) -> HttpReply:
         page = views.row_page(call, run, query.cursor, query.limit)
         backed = list(zip(page.rows, page.evidence, strict=True))
         headers |= {"Sac-Cursor": page.cursor} if page.cursor else {}
-    first = int(query.cursor or 0) + 1
-    rows = cells.table(backed, first) if query.cells else [row for row, _ in backed]
-    body = export.export(rows, query.format, names)
+    start = int(query.cursor or 0)
+    if query.format == "xlsx":
+        body = _workbook(call, run, backed, start)
+    else:
+        rows = cells.table(backed, start + 1) if query.cells else [row for row, _ in backed]
+        body = export.export(rows, query.format, names)
     return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)
 
 
@@ -185,3 +192,12 @@ def delete_run(call: ApiCall, run_id: str) -> schemas.Deleted:
     """Delete a run that has ended, with its rows. Its audit record stays."""
     call.services.engine.delete(admission.visible_run(call, run_id).id)
     return schemas.Deleted(run_id)
+
+
+def _workbook(call: ApiCall, run: Run, backed: list[Backed], start: int) -> bytes:
+    from sac_api.runs.workbook import workbook
+
+    shown = views.present(call, run)
+    shown.rows, shown.evidence = [row for row, _ in backed], [evidence for _, evidence in backed]
+    given = (replace(each, row=each.row - start) for each in verdicts.of_run(call, run))
+    return workbook(shown, [each for each in given if 0 <= each.row < len(backed)])

@@ -1,24 +1,30 @@
-"""Batches too large for one request, and the status of files in the drop folder."""
+"""Uploads: a batch of documents too large for one request, or one file."""
 
 import re
 import threading
 import time
 import uuid
+from copy import copy
+from functools import lru_cache
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta, Struct
 
-from sac_api import limits
-from sac_api.http import paging
+from sac_api.http.messages import BINARY
 from sac_api.http.routing import ApiCall, route
+from sac_api.kept_files import StoreObjects
 from sac_api.services import Services
 from sac_ingest import limits as ingest_limits
-from sac_ingest.hosted import statuses, uploads
-from sac_ingest.hosted.statuses import FILES, RECEIPTS, UPLOADS, FileStatus, Receipt
+from sac_ingest.hosted import statuses, uploaded_files, uploads
+from sac_ingest.hosted.statuses import RECEIPTS, UPLOADS, FileStatus, Receipt
 from sac_sdk.errors import Conflict, Invalid, NotFound
 from sac_sdk.index.port import Written
 
 Status = Literal["waiting", "indexing", "done", "failed"]
+FilePath = Annotated[
+    str, Meta(max_length=ingest_limits.UPLOADED_PATH_CHARACTERS, pattern=r"^[^\x00-\x1f]+$(?!\n)")
+]
 
 _UPLOAD_ID = re.compile(r"[0-9]{10}-[0-9a-f]{32}")
 _KEPT_SECONDS = 24 * 3600
@@ -26,6 +32,8 @@ _KEPT_SECONDS = 24 * 3600
 
 class NewUpload(Struct, forbid_unknown_fields=True):
     embedder: Annotated[str, Meta(min_length=1, max_length=1000)] | None = None
+    file: FilePath | None = None  # such as "Contracts/Acme.pdf"
+    size: Annotated[int, Meta(ge=0)] = 0  # of the file, if one that is too large is not to be sent
 
 
 class Destination(Struct):
@@ -41,6 +49,8 @@ class Upload(Struct, kw_only=True):
     destination: Destination | None = None  # only when it is made, and only on a hosted stack
     written: Written | None = None
     error: str | None = None
+    documents: int = 0  # these two are for a file
+    notes: list[str] = []
 
 
 class PartQuery(Struct, forbid_unknown_fields=True):
@@ -52,32 +62,15 @@ class NewModel(Struct, forbid_unknown_fields=True):
     sha256: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$(?!\n)")]
 
 
-class FilesQuery(Struct, kw_only=True, forbid_unknown_fields=True):
-    failed: bool = False
-    limit: paging.Items = limits.PAGE_ITEMS
-    cursor: paging.Token | None = None
-
-
-class SourceFile(Struct, kw_only=True):
-    file: str
-    status: Status
-    documents: int
-    error: str | None = None
-    notes: list[str] = []
-
-
-class SourceFiles(Struct):
-    files: list[SourceFile]
-    cursor: str | None
-
-
 @route("POST", "/v1/collections/{name}/uploads", "write")
 def start_upload(call: ApiCall, name: str, body: NewUpload) -> Upload:
-    """Start an upload: a JSON array of documents, in gzip.
+    """Start an upload: a JSON array of documents, in gzip, or with `file` one file as it is.
 
     PUT it to the `destination`, or if there is none to this upload's own path. Then poll.
     """
     name, services = call.caller.writable(name), call.services
+    if body.embedder and body.file:
+        raise Invalid("A file is embedded with its collection's own model. Leave out `embedder`.")
     if body.embedder:
         # It has the server load a model.
         call.caller.require("admin")
@@ -88,13 +81,17 @@ def start_upload(call: ApiCall, name: str, body: NewUpload) -> Upload:
         collection=name,
         owner=call.caller.id,
         embedder=body.embedder,
+        file=body.file,
     )
     _save(services, receipt)
+    if body.file and (reason := uploaded_files.refusal(body.file, body.size)):
+        status = FileStatus(file=uploaded_files.SCHEME + body.file, status="failed")
+        uploaded_files.conclude(receipt, status, reason, StoreObjects(services.store))
     upload = _shown(receipt)
-    if services.bucket:
+    if not services.bucket:
+        _sweep(services, int(time.time()) // 3600)
+    elif not body.file:
         upload.destination = Destination(*services.bucket.presign_put(UPLOADS + upload_id))
-    else:
-        _sweep(services)
     return upload
 
 
@@ -102,13 +99,16 @@ def start_upload(call: ApiCall, name: str, body: NewUpload) -> Upload:
 def send_upload(call: ApiCall, name: str, id: str, query: PartQuery) -> Upload:
     """Send an upload that has no `destination`, in parts, with `more` on all but the last."""
     receipt, services = _receipt(call, name, id), call.services
+    if receipt.file:
+        _send_file_part(call, receipt, query)
+        return _shown(receipt)
     if services.bucket:
         raise Invalid("On a hosted stack, PUT the upload to its `destination`.")
     if receipt.status != "waiting":
         raise Conflict("This upload has all been sent already.")
     if query.offset + len(call.request.body) > ingest_limits.UPLOAD_BYTES:
         raise uploads.too_large()
-    services.store.put(f"{UPLOADS}{id}/{query.offset:010}", call.request.body)
+    services.store.put(uploaded_files.part_key(id, query.offset), call.request.body)
     if not query.more:
         receipt.status = "indexing"
         _save(services, receipt)
@@ -131,27 +131,22 @@ def offer_embedder(call: ApiCall, body: NewModel) -> Destination:
     return Destination(*bucket.presign_put(key, body.sha256))
 
 
-@route("GET", "/v1/collections/{name}/files", "write")
-def list_files(call: ApiCall, name: str, query: FilesQuery) -> SourceFiles:
-    """List the collection's files in the drop folder, and say why any failed."""
-    # As for a write: a file's name, or its error, could show what a key's filter hides.
-    prefix, store = f"{FILES}{call.caller.writable(name)}/", call.services.store
-
-    def entry(key: str) -> tuple[str, SourceFile | None]:
-        cursor, stored = key.removeprefix(prefix), store.get(key)
-        found = statuses.decode(stored.data, FileStatus) if stored else None
-        if not found or (query.failed and found.status != "failed"):
-            return cursor, None
-        shown = {field: getattr(found, field) for field in SourceFile.__struct_fields__}
-        return cursor, SourceFile(**shown)
-
-    keys = store.keys(prefix, after=prefix + query.cursor if query.cursor else "")
-    return SourceFiles(*paging.listing(map(entry, keys), query.limit))
-
-
-def forget_files(call: ApiCall, name: str) -> None:
-    for key in list(call.services.store.keys(f"{FILES}{name}/")):
-        call.services.store.delete(key)
+def _send_file_part(call: ApiCall, receipt: Receipt, query: PartQuery) -> None:
+    """Sending a part again does no harm. On a hosted stack, S3 tells ingest of the last one."""
+    services, key = call.services, uploaded_files.part_key(receipt.id, query.offset)
+    if services.bucket and call.request.headers.get("content-type") != BINARY:
+        raise Invalid(f"Send the part as `Content-Type: {BINARY}`, or the gateway damages it.")
+    if query.offset + len(call.request.body) > ingest_limits.UPLOADED_FILE_BYTES:
+        raise uploaded_files.too_large()
+    if receipt.status != "waiting" or (receipt.last_offset is not None and services.store.get(key)):
+        return
+    if not query.more:
+        receipt.last_offset = query.offset
+        _save(services, receipt)
+    services.store.put(key, call.request.body)
+    if not (query.more or services.bucket):
+        work = (copy(receipt), services.writer, StoreObjects(services.store))
+        threading.Thread(target=uploaded_files.take, args=work, daemon=True).start()
 
 
 def _receipt(call: ApiCall, name: str, upload_id: str) -> Receipt:
@@ -164,9 +159,7 @@ def _receipt(call: ApiCall, name: str, upload_id: str) -> Receipt:
 
 
 def _shown(receipt: Receipt) -> Upload:
-    return Upload(
-        id=receipt.id, status=receipt.status, written=receipt.written, error=receipt.error
-    )
+    return msgspec.convert(receipt, Upload, from_attributes=True)
 
 
 def _save(services: Services, receipt: Receipt) -> None:
@@ -187,9 +180,10 @@ def _take(services: Services, receipt: Receipt) -> None:
     uploads.take(receipt, join_parts, services.writer, lambda saved: _save(services, saved))
 
 
-def _sweep(services: Services) -> None:
-    """What a bucket's lifecycle rule does. Ids start with their time."""
+@lru_cache(maxsize=1)
+def _sweep(services: Services, hour: int) -> None:
+    """What a bucket's lifecycle rule does, once an hour. Ids start with their time."""
     for prefix in (RECEIPTS, UPLOADS):
         for key in services.store.keys(prefix):
-            if key < f"{prefix}{int(time.time()) - _KEPT_SECONDS}":
+            if key < f"{prefix}{hour * 3600 - _KEPT_SECONDS}":
                 services.store.delete(key)

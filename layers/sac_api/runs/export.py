@@ -1,4 +1,4 @@
-"""Rows as a file."""
+"""Rows as a text file. `workbook.py` writes the remaining format."""
 
 import csv
 import io
@@ -7,13 +7,16 @@ from typing import Literal
 
 import msgspec
 
+from sac_api.http.messages import XLSX
 from sac_sdk.rows import EVIDENCE, Row
 
-Format = Literal["csv", "json", "jsonl"]
+TextFormat = Literal["csv", "json", "jsonl"]
+Format = Literal[TextFormat, "xlsx"]
 CONTENT_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "json": "application/json",
     "jsonl": "application/x-ndjson",
+    "xlsx": XLSX,
 }
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
@@ -25,7 +28,7 @@ def columns(rows: list[Row]) -> list[str]:
     return [name for name in seen if name not in EVIDENCE] + [n for n in EVIDENCE if n in seen]
 
 
-def export(rows: list[Row], kind: Format, names: list[str] | None = None) -> bytes:
+def export(rows: list[Row], kind: TextFormat, names: list[str] | None = None) -> bytes:
     if kind == "json":
         return msgspec.json.format(msgspec.json.encode(rows)) + b"\n"
     if kind == "jsonl":

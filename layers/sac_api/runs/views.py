@@ -6,12 +6,14 @@ from functools import lru_cache
 import msgspec
 
 from sac_agent.engine import Engine
-from sac_agent.run import Run
+from sac_agent.programs.tracking import Tracking
+from sac_agent.run import Budget, Run
 from sac_api import schemas
 from sac_api.http import paging
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall
 from sac_api.programs import access, diffs
+from sac_api.runs.titles import title
 from sac_sdk.rows import Backed
 
 FIRST_ROWS = 1_000
@@ -33,6 +35,7 @@ def summary(run: Run) -> schemas.RunSummary:
         row_count=run.row_count,
         usage=run.usage,
         error=run.error,
+        title=title(run),
     )
 
 
@@ -51,6 +54,10 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         steps=run.steps,
         shortfalls=run.shortfalls,
         params=run.request.params,
+        version=tracking.version if (tracking := Tracking.of(run)) else None,
+        budget=run.request.budget,
+        ceilings=msgspec.convert(call.services.engine.ceilings, Budget, from_attributes=True),
+        resumable=run.ended is not None and not run.reached_end,
         rows=page.rows,
         evidence=page.evidence,
         cursor=page.cursor,

@@ -1,1 +1,1 @@
-"""What the ingest function does: uploaded batches, and the drop folder."""
+"""What the ingest function does: uploaded batches and files, and the drop folder."""

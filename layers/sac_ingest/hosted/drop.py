@@ -6,22 +6,18 @@ therefore written the present version.
 """
 
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from sac_ingest import formats, limits
+from sac_ingest import limits
 from sac_ingest.file import File
 from sac_ingest.hosted import statuses
 from sac_ingest.hosted.bucket import Bucket, Head
+from sac_ingest.hosted.indexing import index_file
 from sac_ingest.hosted.statuses import DROP, FileStatus
-from sac_ingest.items import Failure, Note, Row
-from sac_ingest.row_ids import RowNamer
-from sac_ingest.sources.batching import batches
 from sac_ingest.summary import Reasons
 from sac_ingest.writer import Writer
-from sac_sdk.documents import Document
 from sac_sdk.errors import Invalid, NotFound, SacError, Throttled, TooLarge, Unavailable
 from sac_sdk.filters import check_collection
 
@@ -61,7 +57,8 @@ class _Dropped:
             reasons = Reasons()
             try:
                 self._check(head)
-                self._index(path, status, reasons)
+                file = File(path=path, url=self.url, name=PurePosixPath(self.key).name)
+                index_file(file, self.writer, self.collection, status, reasons)
             except SacError as error:
                 reasons.add(str(error))
                 if isinstance(error, Unavailable | Throttled):
@@ -79,37 +76,3 @@ class _Dropped:
             raise Invalid(self.misplaced)
         if head.size > limits.DROPPED_BYTES:
             raise TooLarge(f"It is larger than {limits.DROPPED_BYTES:,} bytes. Use `sac ingest`.")
-
-    def _index(self, path: Path, status: FileStatus, reasons: Reasons) -> None:
-        file = File(path=path, url=self.url, name=PurePosixPath(self.key).name)
-        ids: set[str] = set()
-        for batch in batches(self._documents(file, ids, status, reasons)):
-            failed = self.writer.put(self.collection, batch).failed
-            for document_id, reason in failed.items():
-                reasons.add(f'Record "{document_id}": {reason}')
-            status.documents += len(batch) - len(failed)
-        if not ids and not reasons:
-            raise Invalid("It has no records.")
-        # What a damaged file no longer shows may not have gone.
-        if not reasons:
-            self.writer.prune(self.collection, self.url, sorted(ids))
-
-    def _documents(
-        self, file: File, ids: set[str], status: FileStatus, reasons: Reasons
-    ) -> Iterator[Document]:
-        namer = RowNamer(self.url, ids.__contains__)
-        repeated = None
-        for item in formats.read(file):
-            if isinstance(item, Failure):
-                reasons.add(item.reason)
-            elif isinstance(item, Note):
-                status.notes.append(item.message)
-            else:
-                # Files come one at a time, so there is no telling whether another has a row's id.
-                document = namer.name(item, keep_id=False) if isinstance(item, Row) else item
-                repeated = repeated or (document.id if document.id in ids else None)
-                document.origin = self.url
-                ids.add(document.id)
-                yield document
-        if repeated:
-            status.notes.append(f'It repeats ids, such as "{repeated}". The last one is kept.')

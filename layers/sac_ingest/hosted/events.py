@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from sac_ingest import limits
-from sac_ingest.hosted import drop, statuses, uploads
+from sac_ingest.hosted import drop, statuses, uploaded_files, uploads
 from sac_ingest.hosted.bucket import Bucket
 from sac_ingest.hosted.statuses import DROP, RECEIPTS, UPLOADS, Receipt
 from sac_ingest.writer import Writer
@@ -24,11 +24,17 @@ def handle(event: dict[str, Any], writer: Writer, bucket: Bucket) -> None:
 
 
 def _take_upload(key: str, writer: Writer, bucket: Bucket) -> None:
-    receipt_key = RECEIPTS + key.removeprefix(UPLOADS)
+    receipt_key = RECEIPTS + key.removeprefix(UPLOADS).partition("/")[0]
     stored = bucket.get(receipt_key)
     receipt = statuses.decode(stored, Receipt) if stored else None
     # Once only: a second time could undo what was uploaded since.
-    if receipt and receipt.status == "waiting":
+    if not receipt or receipt.status != "waiting":
+        return
+    if receipt.file:
+        last = receipt.last_offset
+        if last is not None and key == uploaded_files.part_key(receipt.id, last):
+            uploaded_files.take(receipt, writer, bucket)
+    else:
         uploads.take(
             receipt,
             lambda: _download(key, bucket),

@@ -31,6 +31,10 @@ class Receipt(_Status, kw_only=True):
     owner: str
     embedder: str | None = None
     written: Written | None = None
+    file: str | None = None  # its path, if the upload is one file and not a batch
+    last_offset: int | None = None  # of a file's last part, once that is sent
+    documents: int = 0
+    notes: list[str] = []
 
 
 class FileStatus(_Status, kw_only=True):

@@ -172,3 +172,9 @@ def documents(world, n):
 @refuses("sac_api.LOCATED_QUOTES", far=100_000)
 def quotes(world, n):
     world.call("POST", f"{COLLECTION}/locate", {"source": "a", "quotes": ["wren"] * n})
+
+
+@refuses("sac_api.CORRECTION_CHARACTERS")
+def correction(world, n):
+    verdict = {"row": 0, "column": "x", "verdict": "corrected", "value": "x" * n}
+    world.call("PUT", f"/v1/runs/{wide_rows(world, 1, 1).id}/verdicts", verdict)

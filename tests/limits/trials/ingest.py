@@ -212,3 +212,14 @@ def indexing(world, n):
     world.client.services.store.put(key, msgspec.json.encode(status))
     if error := world.call("GET", f"{COLLECTION}/files")["files"][0]["error"]:
         raise SacError(error)
+
+
+@refuses("sac_ingest.UPLOADED_FILE_BYTES", quick=100_000)
+def uploaded_file(world, n):
+    if error := world.served.upload("a.json", RECORD.ljust(n))["error"]:
+        raise SacError(error)
+
+
+@refuses("sac_ingest.UPLOADED_PATH_CHARACTERS")
+def uploaded_path(world, n):
+    world.call("POST", f"{COLLECTION}/uploads", {"file": "a.md".rjust(n, "a")})

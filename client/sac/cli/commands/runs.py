@@ -71,7 +71,9 @@ def show_cells(run_id: str, out: Path | None, as_json: bool) -> None:
     """Show or export the evidence: each cell's state, and its quotes in their context."""
     run = options.connect().get(run_id)
     lines = cells.table(zip_longest(run.rows, run.evidence))
-    if out and run_report.write_rows(replace(run, rows=lines), out, cells.COLUMNS):
+    if out and (lines or run.status == "completed"):
+        has_both = out.suffix.lower() == ".xlsx"
+        run_report.write_rows(run if has_both else replace(run, rows=lines), out, cells.COLUMNS)
         terminal.note(f"Wrote {run_report.counted(len(lines), 'line')} to {out}")
     if as_json:
         terminal.print_json({"cells": lines})

@@ -1,3 +1,4 @@
+import getpass
 import logging
 import os
 from contextlib import suppress
@@ -16,6 +17,7 @@ from sac_api import limits
 @options.as_json
 def command(port: int, as_json: bool) -> None:
     """Serve the HTTP API and the console on loopback, with no AWS."""
+    from sac_api.console.signin import SignInLink
     from sac_api.http.server import HOST, make_server
     from sac_api.keys import new_secret
     from sac_api.runs.concurrency import RunLimiter
@@ -24,9 +26,15 @@ def command(port: int, as_json: bool) -> None:
     environ = {name: value for name, value in os.environ.items() if name != "SAC_API_URL"}
     given = environ.pop("SAC_API_KEY", "").strip()
     key = given or new_secret()
+    link = None if given or as_json else SignInLink(f"{_user()} (browser)")
     with Client(environ=environ) as client:
         assert client.services
-        services = replace(client.services, limiter=RunLimiter(limits.SERVE_RUNS), operator_key=key)
+        services = replace(
+            client.services,
+            limiter=RunLimiter(limits.SERVE_RUNS),
+            operator_key=key,
+            sign_in_link=link,
+        )
         server = make_server(services, port)
         url = f"http://{HOST}:{server.server_port}"
         if as_json:
@@ -34,6 +42,8 @@ def command(port: int, as_json: bool) -> None:
         else:
             terminal.say(f"Listening on {url}, with the console at / and the API at /v1.", "bold")
             terminal.say(f"export SAC_API_URL={url}" + ("" if given else f" SAC_API_KEY={key}"))
+        if link:
+            terminal.say(f"To sign a browser in, open this once: {link.url(url)}")
         if services.engine.model is None:
             terminal.note("No model is set up, so only searches and programs work: `sac doctor`.")
         log = logging.getLogger("sac.api")
@@ -41,3 +51,10 @@ def command(port: int, as_json: bool) -> None:
         log.setLevel(logging.INFO)
         with server, suppress(KeyboardInterrupt):
             server.serve_forever()
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # as in a container, whose user may have no name
+        return "operator"

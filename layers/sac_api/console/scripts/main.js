@@ -1,35 +1,44 @@
 // The bar, and which page is shown.
 
-import { button, iconButton, notice, prose, toast } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { homePage } from "./home.js";
-import { icon } from "./icons.js";
-import { HOME, go, here } from "./places.js";
-import { programPage } from "./program.js";
-import { runPage } from "./run.js";
-import { forget, recall, remember } from "./session.js";
-import { signInPage } from "./signin.js";
+import { HOME, documentsPlace, go, here } from "./app/places.js";
+import { forget, forgetKey, heldKey, recall, remember } from "./app/session.js";
+import { signInByLink, signInPage, signOut } from "./app/signin.js";
+import { homePage } from "./ask/home.js";
+import { documentsPage } from "./documents/page.js";
+import { programPage } from "./programs/page.js";
+import { runPage } from "./run/page.js";
+import { button, iconButton, notice, prose, toast } from "./ui/controls.js";
+import { fill, h } from "./ui/dom.js";
+import { icon } from "./ui/icons.js";
 
 const PAGES = new Map([
   ["runs", runPage],
   ["programs", programPage],
+  ["documents", documentsPage],
 ]);
+const PARTS = { Ask: HOME, Documents: documentsPlace() };
 const view = document.getElementById("view");
 let leaving = new AbortController();
+let shownWith; // the key
 
 /** A page draws into `view`. Its `signal` stops its requests when the user goes elsewhere. */
-async function show({ refused = false } = {}) {
+async function show(problem) {
   leaving.abort();
   leaving = new AbortController();
   const { signal } = leaving;
   const place = here();
-  const page = recall("key") ? (PAGES.get(place.kind) ?? homePage) : signInPage;
+  shownWith = heldKey();
+  const page = shownWith ? (PAGES.get(place.kind) ?? homePage) : signInPage;
   for (const open of document.querySelectorAll("dialog")) open.close();
   document.title = "Search as Code";
   drawBar(page);
   scrollTo(0, 0);
   try {
-    await page(fill(view), { ...place, signal, refused });
+    await (place.kind === "signin" ? signInByLink : page)(fill(view), {
+      ...place,
+      signal,
+      problem,
+    });
   } catch (error) {
     if (!signal.aborted) fill(view, failure(error));
   }
@@ -44,10 +53,21 @@ function failure(error) {
 
 function drawBar(page) {
   const signedIn = page !== signInPage;
+  const links = Object.entries(PARTS).map(([name, href]) => {
+    const isHere = href === HOME ? page === homePage : href.startsWith(`#/${here().kind || "/"}`);
+    return h("a", { href, "aria-current": isHere ? "page" : null }, name);
+  });
+  const isOfRun = page === runPage || page === programPage;
   fill(
     document.getElementById("bar"),
-    h("a.brand", { href: HOME }, icon("brand"), h("span", "Search as Code")),
-    signedIn && page !== homePage && h("a.button.quiet", { href: HOME }, icon("plus"), "New"),
+    h(
+      "a.brand",
+      { href: HOME, "aria-label": "Search as Code" },
+      icon("brand"),
+      h("span", "Search as Code"),
+    ),
+    h("nav", { "aria-label": "Parts of the console" }, signedIn && links),
+    isOfRun && h("a.button.quiet.new", { href: HOME }, icon("plus"), "New"),
     iconButton("theme", "Switch between light and dark", switchTheme),
     signedIn && button("quiet", "Sign out", signOut),
   );
@@ -66,13 +86,16 @@ function applyTheme() {
   document.documentElement.style.colorScheme = recall("theme") ?? "";
 }
 
-function signOut(reason) {
-  forget("key");
-  show(reason);
-}
-
 addEventListener("hashchange", () => show());
-addEventListener("refused", () => signOut({ refused: true }));
+addEventListener("refused", () => {
+  if (!heldKey()) return;
+  forgetKey();
+  show(notice("warn", "Your key is no longer accepted", h("p", "Sign in with another.")));
+});
+// Another tab has signed in or out, now or while this one was in the browser's history.
+for (const kind of ["storage", "pageshow"]) {
+  addEventListener(kind, () => heldKey() !== shownWith && show());
+}
 addEventListener("unhandledrejection", (event) => {
   if (event.reason?.name === "AbortError") event.preventDefault();
   else toast(event.reason?.message ?? "Something failed. Reload the page.", { error: true });
@@ -84,5 +107,12 @@ addEventListener("keydown", (event) => {
   const boxes = [...view.querySelectorAll("input[type=search], textarea.question")];
   boxes.find((box) => box.offsetParent)?.focus();
 });
+// A file that is dropped where nothing takes it would replace the console.
+for (const kind of ["dragover", "drop"]) {
+  addEventListener(
+    kind,
+    (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+  );
+}
 applyTheme();
 show();

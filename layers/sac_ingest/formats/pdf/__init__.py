@@ -38,12 +38,12 @@ _STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _PICTURE = re.compile(rb"/Subtype\s*/Image")
 _PAGES_NAMED = 30
 # PDFium may not be called from two threads, even for different documents.
-_pdfium = threading.Lock()
+PDFIUM = threading.Lock()
 
 
 def read(file: File) -> Iterator[Item]:
     _check_streams(file.path.read_bytes())
-    with _pdfium, parsing("a PDF"), closing(_open(file)) as pdf:
+    with PDFIUM, parsing("a PDF"), closing(_open(file)) as pdf:
         if len(pdf) > limits.PDF_PAGES:
             raise TooLarge(f"It has more than {limits.PDF_PAGES:,} pages. Split it.")
         pdf.init_forms()

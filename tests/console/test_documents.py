@@ -1,0 +1,88 @@
+"""Making a collection, adding files, and browsing and removing its documents."""
+
+import base64
+
+from playwright.sync_api import expect
+
+from tests.fixtures.printed import LEASE
+
+DROP = """(zone, [name, content]) => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([Uint8Array.from(atob(content), c => c.charCodeAt())], name));
+    zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+def test_a_folder_becomes_a_collection_with_each_files_fate_and_its_originals(
+    either_console, tmp_path
+):
+    console, page = either_console, either_console.page
+    (folder := tmp_path / "Leases" / "Köln").mkdir(parents=True)
+    (folder / "mill.pdf").write_bytes(LEASE)
+    (folder / "fees.csv").write_text("tenant,fee,notes\nAnn,1,Pays late\nBo,2,Keeps otters\n")
+    (folder / "torn.pdf").write_text("not a PDF")
+    (folder / "setup.exe").write_text("MZ")
+    (folder / "~$draft.docx").write_text("lock")
+    console.open("/#/documents", key=console.host.key)
+    console.button("New collection").click()
+    console.ask(f"{console.collection} leases", "Name")
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"{console.collection}-leases")
+    with page.expect_file_chooser() as chooser:
+        console.button("Add a folder").click()
+    chooser.value.set_files(folder.parent)
+    console.shows("5 files: 2 read, 2 not read, 1 left out")
+    added = page.get_by_role("region", name="Added files").get_by_role("listitem")
+    expect(added).to_contain_text(
+        ["no reader for .exe", "damaged", "hidden", "2 documents", "Read"]
+    )
+    console.shows("3 documents")
+    console.button("Dismiss").click()
+
+    console.field("Search documents").fill("rent")
+    expect(page.locator(".listing li")).to_have_count(1)
+    page.get_by_role("button", name="Leases/Köln/mill.pdf").click()
+    expect(console.source).to_contain_text("Page 2")
+    with page.expect_download() as download:
+        console.button("Download the original").click()
+    assert (download.value.suggested_filename, download.value.path().read_bytes()) == (
+        "mill.pdf",
+        LEASE,
+    )
+    console.button("Page").click()
+    console.button("Next").click()
+    expect(page.get_by_alt_text("Page 2")).to_have_js_property("naturalHeight", 1800)
+    console.button("Remove mill").click()
+    console.button("Remove").click()
+    console.shows("No document has those words")
+
+    console.button("Files").click()
+    expect(page.locator(".listing li")).to_contain_text(["setup.exe", "torn.pdf", "fees.csv"])
+    console.button("Remove Leases/Köln/fees.csv").click()
+    console.button("Remove").click()
+    console.shows("0 documents")
+
+
+def test_a_dropped_file_is_added_through_a_lost_reply_and_a_change_of_page(console):
+    page, held = console.page, []
+    page.route("**/uploads/*?*", lambda route: held.append(route), times=1)
+    console.open("/#/documents")
+    with page.expect_request("**/uploads/*?*"):
+        page.locator(".drop").evaluate(DROP, ["mill.pdf", base64.b64encode(LEASE).decode()])
+    console.shows("Adding files: 0 of 1")
+    page.get_by_role("link", name="Ask", exact=True).click()
+    held[0].fetch()
+    held[0].abort()
+    page.get_by_role("link", name="Documents").click()
+    console.shows("1 file: 1 read")
+    console.shows("4 documents")
+    console.button("Delete this collection").click()
+    console.button("Delete").click()
+    console.shows("Name a collection")
+
+
+def test_a_key_with_a_filter_browses_its_own_documents_and_is_offered_no_change(console):
+    scope = {"url_prefix": "https://river.example/voles"}
+    key = console.host.new_key(collections=[console.collection], scope=scope)
+    console.open("/#/documents", key=key)
+    expect(console.page.locator(".listing li")).to_contain_text(["Survey of voles"])
+    expect(console.page.locator("main").get_by_role("button")).to_have_count(1)
