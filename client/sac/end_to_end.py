@@ -24,6 +24,7 @@ def quote(doc):
 parallel(quote, fetch(["kim", "ravi", "noor"]))
 """
 EXTRACT = 'print(extract(fetch(["ravi"]), "Find the locker.", {"locker": int})[0]["data"])'
+FIND = 'emit(find("It says which locker Kim has.", docs=fetch(["kim", "ravi", "noor"])))'
 LIBRARIES = ("serverless-search-as-code", "anthropic", "boto3", "openai")
 # An account's number, and the names by which a stack's parts can be reached.
 _PRIVATE = re.compile(r"\b\d{12}\b|[\w.-]+(?=\.(execute-api|[\w-]+\.es|openai\.azure)\.)")
@@ -72,6 +73,12 @@ class _Trial:
         _expect(str(LOCKERS["ravi"]) in found, f"Run {run.id} extracted {found}.")
         return f"Run {run.id} extracted the right value in {run.usage.total_tokens:,} tokens."
 
+    def find(self) -> str:
+        run = self._run(code=FIND)
+        sources = [row["source"] for row in run.rows]
+        _expect(sources == ["kim"], f"Run {run.id} found {sources}, and not only kim.")
+        return f"Run {run.id} found the right document in {run.usage.total_tokens:,} tokens."
+
     def question(self) -> str:
         run = self._run(question="Which locker has Noor? Use a program to find out.")
         _expect(str(LOCKERS["noor"]) in (run.answer or ""), f"Run {run.id} said: {run.answer}")
@@ -111,7 +118,7 @@ def try_everything(client: Client, *, has_model: bool) -> Iterator[Check]:
     with tempfile.TemporaryDirectory() as folder:
         trial = _Trial(client, Path(folder))
         steps = [trial.upload, trial.search, trial.scope, trial.fan_out]
-        steps += [trial.extract, trial.question] if has_model else []
+        steps += [trial.extract, trial.find, trial.question] if has_model else []
         try:
             yield (first := _timed("records", trial.records))
             if first.status == "ok":

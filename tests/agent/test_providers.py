@@ -10,8 +10,9 @@ import pytest
 
 from sac import Client
 from tests.fixtures import providers
-from tests.fixtures.model import Fail, Say, passes_the_check, run, said
+from tests.fixtures.model import Fail, ModelServer, Say, passes_the_check, run, said
 from tests.fixtures.providers import KEY, PROVIDERS
+from tests.fixtures.reading import FIND, REVIEW, letter, reads, url
 
 SAILS = "print(extract(fetch(['a']), 'Count the sails.', {})[0])"
 FULL = "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."
@@ -49,9 +50,9 @@ def extracted(client, schema):
     return done.steps[0].output
 
 
-def model_check(client):
+def model_check(client, role="model"):
     checks = client.api.call("POST", "/v1/doctor")["checks"]
-    return next((c["status"], c["detail"]) for c in checks if c["name"] == "model")
+    return next((c["status"], c["detail"]) for c in checks if c["name"] == role)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -82,6 +83,38 @@ def test_the_doctor_passes_it(connect, model_server, provider):
     model_server.script(otherwise=passes_the_check)
     status, detail = model_check(client)
     assert (status, len(model_server.requests)) == ("ok", 3), detail
+
+
+AS_READER = {
+    "SAC_MODEL": "SAC_READER_MODEL",
+    "SAC_MODEL_API": "SAC_READER_API",
+    "SAC_MODEL_PROVIDER": "SAC_READER_PROVIDER",
+    "OPENAI_BASE_URL": "SAC_READER_URL",
+    "OPENAI_API_KEY": "SAC_READER_KEY",
+}
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_the_reader_may_be_at_any_provider_while_the_planner_is_at_another(
+    connect, model_server, tmp_path, provider
+):
+    connect(provider)
+    reader = {AS_READER.get(name, name): value for name, value in model_server.environment.items()}
+    reader |= {"SAC_READER_PROVIDER": "anthropic"} if provider == "anthropic" else {}
+    with (
+        ModelServer() as planner,
+        Client(home=tmp_path, environ=planner.environment | reader) as client,
+    ):
+        client.ingest(*(letter(n, sentences=3) for n in range(3)))
+        planner.script(otherwise=passes_the_check)
+        model_server.script(otherwise=passes_the_check)
+        assert model_check(client, "reader")[0] == "ok" and len(model_server.requests) == 1
+        planner.script()
+        model_server.script(otherwise=reads)
+        found, table = client.run(code=FIND), client.run(code=REVIEW)
+    assert (found.status, table.status, planner.requests) == ("completed", "completed", [])
+    assert [row["source"] for row in found.rows] == [url(0)]
+    assert {row["rent"] for row in table.rows} == {100, None, 102}
 
 
 @pytest.mark.parametrize("provider", ["azure", "anthropic", "bedrock-claude", "gemini"])

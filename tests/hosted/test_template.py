@@ -185,6 +185,19 @@ def test_a_reader_on_bedrock_may_be_reached_in_each_way_that_converse_has(transf
     assert allows(role, "secretsmanager:GetSecretValue", stack.resources["ModelKey"].arn)
 
 
+def test_a_readers_own_key_is_a_secret_that_only_the_callers_of_models_may_read(transformed):
+    stack = Deployment(transformed, "test", {"ModelProvider": "bedrock", "ReaderApiKey": "k"})
+    (secret,) = stack.of_type("AWS::SecretsManager::Secret").values()
+    may = {
+        key: each.properties["Environment"]["Variables"]["SAC_READER_SECRET"]
+        for key, each in stack.of_type("AWS::Lambda::Function").items()
+        if allows(
+            stack.statements(each.properties["Role"]), "secretsmanager:GetSecretValue", secret.arn
+        )
+    }
+    assert may == {"ApiFunction": secret.arn, "AgentFunction": secret.arn}
+
+
 @pytest.mark.parametrize("function", ["ApiFunction", "AgentFunction"])
 def test_with_no_base_url_the_functions_call_openai(transformed, monkeypatch, function):
     stack = Deployment(transformed, "test", {})

@@ -1,9 +1,11 @@
 """Checks a set-up from the inside, and says how to mend what is wrong."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from sac_agent.models.check import check_model
+from sac_agent.models.port import Model
 from sac_agent.models.settings import SET_UP
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Check, Checks
@@ -20,14 +22,18 @@ def run_checks(call: ApiCall) -> Checks:
     checks["index"] = partial(_index, call)
     if probe := getattr(call.services.sandbox, "probe", None):
         checks["sandbox"] = partial(_sandbox, probe)
-    checks["model"] = partial(_model, call)
-    if call.services.engine.web:
-        checks["web"] = partial(_web, call.services.engine.web.provider)
-    return Checks([_tried(call, name, check) for name, check in checks.items()])
+    engine = call.services.engine
+    checks["model"] = partial(_model, call, "model", engine.model)
+    if engine.reader is not engine.model:
+        checks["reader"] = partial(_model, call, "reader", engine.reader)
+    if engine.web:
+        checks["web"] = partial(_web, engine.web.provider)
+    with ThreadPoolExecutor(len(checks)) as pool:  # so that each has all of a gateway's time
+        return Checks(list(pool.map(partial(_tried, call), checks, checks.values())))
 
 
 def _tried(call: ApiCall, name: str, check: Callable[[], Check]) -> Check:
-    if name in ("model", "sandbox") and not call.caller.admin:
+    if name in ("model", "reader", "sandbox") and not call.caller.admin:
         return Check(name, "warning", "Not checked: that takes a key with no restriction.")
     try:
         return check()
@@ -47,11 +53,11 @@ def _index(call: ApiCall) -> Check:
     return Check("index", "warning", "It answers, but is empty. Run `sac ingest PATH`.")
 
 
-def _model(call: ApiCall) -> Check:
-    model = call.services.engine.model
+def _model(call: ApiCall, role: str, model: Model | None) -> Check:
     if model is None:
-        return Check("model", "warning", SET_UP)
-    return Check("model", *check_model(model, min(MODEL_SECONDS, call.seconds_left())))
+        return Check(role, "warning", SET_UP)
+    seconds = min(MODEL_SECONDS, call.seconds_left())
+    return Check(role, *check_model(model, seconds, tools=role == "model"))
 
 
 def _web(provider: str) -> Check:
