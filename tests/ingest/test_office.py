@@ -108,7 +108,7 @@ CHOICES = (
         (run("9", "<w:strike/>") + run("00 ", "<w:dstrike/>") + run("700"), "~~900~~ 700"),
         (run("10") + run("-", RAISED) + run("1", RAISED) + run("2", RAISED), "10^-12"),
         (run("1") + run("st", RAISED), "1st"),
-        (run("10") + "<w:r><w:noBreakHyphen/></w:r>" + run("12"), "10-12"),
+        (run("10") + "<w:r><w:noBreakHyphen/></w:r>" + run("12"), "10\u201112"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/></w:r>' + run("5"), "≥5"),
         (f"<w:ins>{run('new')}</w:ins><w:del><w:r><w:delText>old</w:delText></w:r></w:del>", "new"),
     ],
@@ -117,6 +117,12 @@ CHOICES = (
 def test_a_word_file_reads_as_its_page_does(folder, xml, text):
     read = folder.read("a.docx", saved(word(run("See ") + xml + run("."))))
     assert (read.only.text, read.notes) == (f"See {text}.", [])
+
+
+def test_text_in_a_style_for_code_is_plain_text(folder):
+    file = word(run("Lease"))
+    file.add_paragraph("Rent: 40", file.styles.add_style("HTML Preformatted", 1))
+    assert folder.read("a.docx", saved(file)).only.text == "Lease\n\nRent: 40"
 
 
 def test_a_sign_from_an_unknown_symbol_font_is_said_to_be_lost(folder):

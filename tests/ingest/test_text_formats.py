@@ -87,6 +87,11 @@ def test_an_xml_article_keeps_its_sections_sentences_and_tables(folder):
     assert tables(document.text)[0][0]["cells"] == {"a": "1", "b": "2"}
 
 
+def test_xml_that_wrongly_declares_utf16_is_read(folder):
+    source = '<?xml version="1.0" encoding="utf-16"?><p>Rent</p>'
+    assert folder.read("a.xml", source).only.text == "Rent"
+
+
 def test_xml_reads_no_other_file(folder):
     other = folder.write("other.txt", "swordfish")
     source = f'<!DOCTYPE p [<!ENTITY x SYSTEM "{other.name}">]><p>Before &x; after.</p>'

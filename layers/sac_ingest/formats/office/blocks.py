@@ -11,16 +11,21 @@ import anydoc
 from sac_ingest import limits
 from sac_ingest.formats.office import marks
 from sac_ingest.formats.pipes import pipe_table
+from sac_ingest.formats.text.code import fenced
 from sac_sdk.documents import PAGE_BREAK
 from sac_sdk.errors import TooLarge
 from sac_sdk.pure.structure import NUMBER_WORD
 
 _SPACES = re.compile(r"[ \t\xa0]{2,}|[\t\xa0]")
+_ROMAN = {
+    **{"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90},
+    **{"l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1},
+}
 
 
 class Writer:
-    def __init__(self, document: anydoc.Document, *, slides: bool = False) -> None:
-        self._document, self._slides = document, slides
+    def __init__(self, document: anydoc.Document, kind: str) -> None:
+        self._document, self._kind, self._slides = document, kind, kind in ("ppt", "odp")
         self._footnotes = {note.id: n for n, note in enumerate(document.notes, 1)}
         self._cells = 0  # how many cells deep it is writing
         self.first_heading: str | None = None
@@ -49,9 +54,11 @@ class Writer:
                 text = "\n\n".join(self._blocks(block.blocks or []))
                 return f"Notes: {text}" if self._slides and text else text
             case "code_block":
-                return f"```\n{block.text}\n```"
+                code = marks.resolved(block.text or "")
+                # In Word it is only a style, which forms use too, and `fields` skips a fence.
+                return _SPACES.sub(" ", code) if self._kind == "docx" else fenced(code)
             case "math":
-                return f"$${block.text}$$"
+                return f"$${marks.resolved(block.text or '')}$$"
         return ""
 
     def _heading(self, block: anydoc.Block, number: str = "") -> str:
@@ -93,7 +100,7 @@ class Writer:
 
     def _items(self, listed: anydoc.List) -> Iterator[str]:
         for position, item in enumerate(listed.items, listed.start):
-            label = item.marker_label or marks.label(listed.marker, position)
+            label = item.marker_label or _label(listed.marker, position)
             blocks = item.blocks
             if blocks and blocks[0].kind == "heading":
                 heading = self._heading(blocks[0], "" if listed.marker == "bullet" else label)
@@ -117,7 +124,7 @@ class Writer:
             if (cell := slot.cell)
         }
         inside = [block for blocks in cells.values() for block in blocks]
-        if len(cells) < 2 or (not table.header_rows and any(map(_lays_out_a_page, inside))):
+        if len(cells) < 2 or (any(map(_lays_out_a_page, inside)) and not self._is_headed(table)):
             return "\n\n".join(self._blocks(inside))
         self._cells += 1
         texts = {place: " ".join(self._blocks(blocks)) for place, blocks in cells.items()}
@@ -134,6 +141,29 @@ class Writer:
             raise TooLarge(f"A table in it has as much text as over {limits.TABLE_CELLS:,} cells.")
         return "; ".join(map(" ".join, rows)) if self._cells else pipe_table(rows)
 
+    def _is_headed(self, table: anydoc.Table) -> bool:
+        """anydoc guesses at a header. Word says when there is one."""
+        if self._kind != "docx":
+            return bool(table.header_rows)
+        blocks = (block for slot in table.grid[0] if slot.cell for block in slot.cell.blocks)
+        return any(marks.HEADER_ROW in self._inlines(block.content or []) for block in blocks)
+
 
 def _lays_out_a_page(block: anydoc.Block) -> bool:
     return block.kind == "table" or (block.kind == "heading" and (block.level or 1) <= 3)
+
+
+def _label(marker: str, position: int) -> str:
+    if marker == "bullet":
+        return "-"
+    if marker == "decimal" or not 0 < position < 4000:
+        return f"{position}."
+    if marker.endswith("alpha"):
+        rounds, letter = divmod(position - 1, 26)
+        text = chr(ord("a") + letter) * (rounds + 1)  # Word goes on from z with aa, bb
+    else:
+        text = ""
+        for numeral, value in _ROMAN.items():
+            times, position = divmod(position, value)
+            text += numeral * times
+    return f"{text.upper() if marker.startswith('upper') else text}."

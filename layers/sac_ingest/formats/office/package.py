@@ -1,6 +1,7 @@
 """What DOCX, PPTX, XLSX, OpenDocument and EPUB share: a zip of XML, with a title and a date."""
 
 import io
+import re
 import zipfile
 from typing import Any
 
@@ -18,6 +19,7 @@ COMPOUND_FILE = bytes.fromhex("d0cf11e0")
 ENCRYPTED = "It is encrypted. Save a copy without a password."
 
 _PLACEHOLDERS = {"PowerPoint Presentation", "Word Document"}
+_MEDIA = re.compile(r"(?i)\.(png|jpe?g|gif|bmp|tiff?|emf|wmf|mp[34]|mov)$")
 _PROPERTIES = ("docProps/core.xml", "meta.xml")
 
 
@@ -60,9 +62,11 @@ class Package:
         self._changed[name] = part if isinstance(part, bytes) else etree.tostring(part)
 
     def saved(self) -> bytes:
+        """A copy with the changes, and with a byte in place of each picture or film."""
         with zipfile.ZipFile(saved := io.BytesIO(), "w") as archive:
             for name in dict.fromkeys(self.names):
-                archive.writestr(name, self._changed.get(name) or self.read(name))
+                part = b"-" if _MEDIA.search(name) else self._changed.get(name) or self.read(name)
+                archive.writestr(name, part)
         return saved.getvalue()
 
     def title_and_date(self) -> tuple[str | None, str | None]:

@@ -72,7 +72,7 @@ def read(file: File) -> Iterator[Item]:
                     asides.append(added)
             content = parts.saved()
         document = _convert(content, kind)
-        writer = Writer(document, slides=kind in ("ppt", "odp"))
+        writer = Writer(document, kind)
         text = "\n\n".join([writer.markdown(), *dict.fromkeys(asides)])
     if kind in _LOSSES:
         yield Note(_LOSSES[kind])

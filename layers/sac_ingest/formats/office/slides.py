@@ -4,7 +4,6 @@ anydoc does not say where a slide ends, so this reads the slides' XML itself.
 """
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import zip_longest
@@ -53,6 +52,8 @@ def read(file: File) -> Iterator[Item]:
         title = title or next(filter(None, titles), None)
     if any(x.root.find(f".//{{*}}{tag}") is not None for x in slides for tag in ("pic", "oleObj")):
         yield Note(prose.PICTURES)
+    if any(x.root.find(".//{*}buAutoNum") is not None for x in slides):
+        yield Note("Its numbered lists were read without their automatic numbers.")
     if any("chartEx" in name for name in parts.names):
         yield Note("Its waterfall, funnel, map or other newer kinds of chart were not read.")
     yield file.document(f"\n{PAGE_BREAK}\n".join(pages), title, created)
@@ -93,7 +94,7 @@ def _slide(slide: _Part, authors: dict[str, str]) -> Iterator[str]:
             case "chart":
                 yield from _chart(slide.follow(shape).root)
             case "relIds":  # SmartArt
-                yield _text(slide.follow(shape, "dm").root, blank_lines=False)
+                yield "\n".join(filter(None, _text(slide.follow(shape, "dm").root).splitlines()))
     for notes in slide.related("notesSlide"):
         if text := _text(_placeholder(notes.root, "body")):
             yield f"Notes: {text}"
@@ -112,30 +113,9 @@ def _line(shape: Element | None) -> str:
     return " ".join(_text(shape).split())
 
 
-def _text(shape: Element | None, blank_lines: bool = True) -> str:
-    lines = []
-    counts: Counter[str] = Counter()
-    for paragraph in () if shape is None else shape.iter("{*}p"):
-        line = marks.resolved("".join(map(_inline, paragraph)))
-        level = attribute(paragraph.find("{*}pPr"), "lvl") or "0"
-        numbered = paragraph.find("{*}pPr/{*}buAutoNum")
-        if line:
-            counts = Counter({at: n for at, n in counts.items() if at <= level})
-            counts[level] = 0 if numbered is None else counts[level] + 1
-        if line and numbered is not None:
-            line = f"{_number(numbered, counts[level])} {line}"
-        if line or blank_lines:
-            lines.append(line)
-    return "\n".join(lines).strip()
-
-
-def _number(scheme: Element, count: int) -> str:
-    """A scheme is named such as arabicPeriod or alphaLcParenBoth."""
-    name = scheme.get("type", "")
-    case = "upper" if "Uc" in name else "lower"
-    marker = f"{case}_{name[:5]}" if name.startswith(("alpha", "roman")) else "decimal"
-    number = marks.label(marker, int(scheme.get("startAt", 1)) + count - 1).rstrip(".")
-    return f"({number})" if "Both" in name else f"{number})" if "Paren" in name else f"{number}."
+def _text(shape: Element | None) -> str:
+    paragraphs = () if shape is None else shape.iter("{*}p")
+    return "\n".join(marks.resolved("".join(map(_inline, each))) for each in paragraphs).strip()
 
 
 def _inline(element: Element) -> str:
@@ -155,7 +135,7 @@ def _inline(element: Element) -> str:
 
 
 def _table(table: Element) -> str:
-    """A merged cell is repeated in each place that it covers, so every row stands alone."""
+    """A merged cell is repeated in each row that it covers, so every row stands alone."""
     rows: list[list[str]] = []
     for line in table.iterfind("{*}tr"):
         row: list[str] = []
@@ -163,7 +143,7 @@ def _table(table: Element) -> str:
             if cell.get("vMerge") in ("1", "true") and rows:
                 row.append("".join(rows[-1][at : at + 1]))
             else:
-                row.append(row[-1] if cell.get("hMerge") in ("1", "true") and row else _text(cell))
+                row.append(_text(cell))
         rows.append(row)
     return pipe_table(rows)
 

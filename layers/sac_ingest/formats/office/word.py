@@ -11,6 +11,7 @@ from sac_ingest.items import Note
 
 _TEXT_PARTS = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _MARGINS = re.compile(r"word/(header|footer)\d*\.xml")
+_HEADING = re.compile(r"Heading([1-6])")
 _OFF = ("0", "false", "off")
 # The signs that change a sentence's meaning, by their codes in the two fonts that Word offers.
 _SYMBOLS = {
@@ -34,6 +35,7 @@ def amend(parts: Package) -> Iterator[str | Note]:
     """Gives what stands beside the text, to follow it: comments, page headers and footers."""
     styles = parts.xml("word/styles.xml")
     _bind_levels(parts, styles)
+    _name_headings(parts, styles)
     raised = {
         attribute(mark.getparent().getparent(), "styleId")
         for mark in styles.iter("{*}vertAlign")
@@ -83,9 +85,20 @@ def _bind_levels(parts: Package, styles: Element) -> None:
                 parts.write("word/numbering.xml", numbering)
 
 
+def _name_headings(parts: Package, styles: Element) -> None:
+    """Some programs give Heading1 a name in their own language."""
+    for style in styles.iterfind("{*}style"):
+        name = style.find("{*}name")
+        heading = _HEADING.fullmatch(attribute(style, "styleId"))
+        if heading and name is not None:
+            name.set(_tag(name, "val"), f"heading {heading[1]}")
+    if len(styles):
+        parts.write("word/styles.xml", styles)
+
+
 def _amend_text(root: Element, raised: set[str]) -> None:
     for sign in list(root.iter("{*}noBreakHyphen", "{*}sym")):
-        text = _symbol(sign) if local_name(sign) == "sym" else "-"
+        text = _symbol(sign) if local_name(sign) == "sym" else "\u2011"
         sign.attrib.clear()
         sign.tag, sign.text = _tag(sign, "t"), text
     for form in list(root.iter("{*}ffData")):
@@ -99,6 +112,11 @@ def _amend_text(root: Element, raised: set[str]) -> None:
         if attribute(mark, "val") not in _OFF:
             etree.strip_elements(mark.getparent(), "{*}strike")
             mark.tag = _tag(mark, "strike")
+    for mark in list(root.iter("{*}pStyle")):
+        if attribute(mark, "val") == "Heading":  # as Pages and LibreOffice call a title
+            _add(mark.getparent(), "outlineLvl").set(_tag(mark, "val"), "0")
+    for mark in root.iter("{*}tblHeader"):
+        _prefix(next(mark.getparent().getparent().iter(_tag(mark, "t")), None), marks.HEADER_ROW)
     for mark in root.iter("{*}pStyle", "{*}outlineLvl"):
         first = next(mark.getparent().getparent().iter(_tag(mark, "t")), None)
         if first is not None and marks.WORDS_START not in (first.text or ""):

@@ -19,7 +19,8 @@ from sac_ingest.items import Item, Note
 from sac_ingest.records import objects
 from sac_sdk.errors import Invalid
 
-_DECLARED = re.compile(rb"""<\?xml[^<>]*encoding=["']([\w-]+)""")
+# .NET declares UTF-16 in files that are not. One that is could not match here.
+_DECLARED = re.compile(rb"""(?i)<\?xml[^<>]*encoding=["'](?!utf-16)([\w-]+)""")
 _PARAGRAPHS = {"p", "para", "simpara"}
 _SECTIONS = re.compile(r"sec|section|sect\d|chapter|div\d?|abstract|app|appendix|ack|ref-list")
 _TITLES = ("article-title", "title")
