@@ -88,7 +88,7 @@ def documents(stack, client, home, files):
     stack.files.settle()
     statuses = client.api.call("GET", f"/v1/collections/{name}/files")["files"]
     assert [(each["status"], each["error"]) for each in statuses] == [("done", None)] * len(files)
-    assert len(client.search("otters")) == len(files)
+    assert len(client.search("otters", k=50)) == len(files)
     stack.s3.put_object(Bucket=stack.bucket, Key=f"drop/{name}/gone.md", Body=b"Gone.")
     stack.files.settle()
     stack.s3.delete_object(Bucket=stack.bucket, Key=f"drop/{name}/gone.md")
