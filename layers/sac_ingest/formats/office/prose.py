@@ -89,7 +89,9 @@ def _convert(content: bytes, kind: str) -> anydoc.Document:
     except anydoc.EncryptedError:
         raise Invalid(package.ENCRYPTED) from None
     except anydoc.ResourceLimitError as error:
-        raise TooLarge(f"It is too large or too deeply nested to read ({error}).") from None
+        raise TooLarge(
+            f"It is too large or too deeply nested to read ({error}). Split it."
+        ) from None
 
 
 def _amend_book(parts: package.Package) -> Iterator[str | Note]:

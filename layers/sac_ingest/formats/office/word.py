@@ -12,6 +12,8 @@ from sac_ingest.items import Note
 _TEXT_PARTS = re.compile(r"word/(document\d*|footnotes|endnotes)\.xml")
 _MARGINS = re.compile(r"word/(header|footer)\d*\.xml")
 _HEADING = re.compile(r"Heading([1-6])")
+# They only say how text looks, and would count towards anydoc's limit on the nodes of a part.
+_LOOKS = "b bCs i iCs u rFonts sz szCs color lang spacing ind jc shd tcW tcBorders proofErr"
 _OFF = ("0", "false", "off")
 # The signs that change a sentence's meaning, by their codes in the two fonts that Word offers.
 _SYMBOLS = {
@@ -44,6 +46,7 @@ def amend(parts: Package) -> Iterator[str | Note]:
     about: dict[str, str] = {}
     for name in filter(_TEXT_PARTS.fullmatch, parts.names):
         root = parts.xml(name)
+        etree.strip_elements(root, *(_tag(root, name) for name in _LOOKS.split()))
         _amend_text(root, raised)
         about |= _commented_words(root)
         if next(root.iter("{*}altChunk"), None) is not None:
