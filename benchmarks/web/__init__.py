@@ -1,0 +1,1 @@
+"""The web, measured on loopback."""
