@@ -16,6 +16,14 @@ Parameters:
   ReaderBaseUrl: {Type: String, Default: "", AllowedPattern: "(https?://.+)?", Description: The reader's own server.}
   ReaderApi: {Type: String, Default: "", AllowedValues: ["", responses, chat, messages, converse], Description: As ModelApi.}
   ReaderEffort: {Type: String, Default: "", Description: As ModelEffort.}
+  Web: {Type: String, Default: "", AllowedValues: ["", perplexity, brave, tavily, searxng], Description: The provider of web search. Empty leaves the web function out.}
+  WebApiKey: {Type: String, Default: none, NoEcho: true, MinLength: 1, Description: "Kept in Secrets Manager. Type none for SearXNG or no web."}
+  WebUrl: {Type: String, Default: "", AllowedPattern: "(https?://.+)?", Description: "The provider's address. SearXNG needs one."}
+  WebDomains: {Type: String, Default: "", Description: The only domains that may be fetched. Separate them with commas. Empty allows all.}
+  WebAllow: {Type: String, Default: "", Description: Hosts that may be fetched though their address is private.}
+  WebGateway: {Type: String, Default: "", AllowedPattern: '(\S+:\d+)?', Description: "The host:port of a gateway of your own, to which every connection for a page goes."}
+  MaxSearches: {Type: String, Default: "", AllowedPattern: '\d*', Description: The most web searches that a run may ask for.}
+  MaxFetches: {Type: String, Default: "", AllowedPattern: '\d*', Description: The most web pages that a run may ask for.}
   MaxTokens: {Type: String, Default: "", AllowedPattern: '\d*', Description: The most tokens that a run may ask for. Empty keeps the product's ceiling.}
   MaxSteps: {Type: String, Default: "", AllowedPattern: '\d*', Description: The most steps that a run may ask for.}
   MaxSeconds: {Type: String, Default: "", AllowedPattern: '\d{0,5}', Description: The most seconds that a run may ask for.}
@@ -53,6 +61,8 @@ Rules:
 Conditions:
   HasModelKey: !Not [!Equals [!Ref ModelProvider, bedrock]]
   HasReaderKey: !Not [!Equals [!Ref ReaderApiKey, none]]
+  HasWeb: !Not [!Equals [!Ref Web, ""]]
+  HasWebKey: !Not [!Equals [!Ref WebApiKey, none]]
   HasSemantic: !Equals [!Ref Semantic, "true"]
 
 Globals:
@@ -106,6 +116,8 @@ Resources:
         ModelKey: !If [HasModelKey, !Ref ModelKey, ""]
         ReaderKey: !If [HasReaderKey, !Ref ReaderKey, ""]
         ReaderProvider: !Ref ReaderProvider
+        Web: !Ref Web
+        WebKey: !If [HasWebKey, !Ref WebKey, ""]
         Semantic: !Ref Semantic
         IndexPrefix: !Ref IndexPrefix
         AttachedIndexes: !Ref AttachedIndexes
@@ -207,6 +219,10 @@ Resources:
           SAC_MAX_TOKENS: !Ref MaxTokens
           SAC_MAX_STEPS: !Ref MaxSteps
           SAC_MAX_SECONDS: !Ref MaxSeconds
+          SAC_MAX_SEARCHES: !Ref MaxSearches
+          SAC_MAX_FETCHES: !Ref MaxFetches
+          SAC_WEB: !Ref Web
+          SAC_WEB_FUNCTION: !If [HasWeb, !Ref WebFunction, ""]
       Events:
         Routes:
           Type: Api
@@ -258,6 +274,10 @@ Resources:
           SAC_MAX_TOKENS: !Ref MaxTokens
           SAC_MAX_STEPS: !Ref MaxSteps
           SAC_MAX_SECONDS: !Ref MaxSeconds
+          SAC_MAX_SEARCHES: !Ref MaxSearches
+          SAC_MAX_FETCHES: !Ref MaxFetches
+          SAC_WEB: !Ref Web
+          SAC_WEB_FUNCTION: !If [HasWeb, !Ref WebFunction, ""]
 
   MergeFunction:
     Type: AWS::Serverless::Function
@@ -314,6 +334,26 @@ Resources:
           SAC_INDEX_PREFIX: !Ref IndexPrefix
       Events:
         Wake: {Type: Schedule, Properties: {Schedule: rate(3 days), Input: '{"method": "wake", "arguments": "gA=="}'}}
+
+  # It is outside the VPC, so it has the internet and no way to the index.
+  WebFunction:
+    Type: AWS::Serverless::Function
+    Condition: HasWeb
+    Metadata: {BuildMethod: makefile}
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-web
+      Handler: functions.web.handler.handler
+      Role: !GetAtt Roles.Outputs.Web
+      Timeout: 600
+      Layers: [!Ref ReadersLayer, !Ref WebLayer]
+      Environment:
+        Variables:
+          SAC_WEB: !Ref Web
+          SAC_WEB_SECRET: !If [HasWebKey, !Ref WebKey, ""]
+          SAC_WEB_URL: !Ref WebUrl
+          SAC_WEB_DOMAINS: !Ref WebDomains
+          SAC_WEB_ALLOW: !Ref WebAllow
+          SAC_WEB_GATEWAY: !Ref WebGateway
 
   IngestFunction:
     Type: AWS::Serverless::Function
@@ -372,6 +412,11 @@ Resources:
     Type: AWS::Serverless::LayerVersion
     Metadata: {BuildMethod: makefile}
     Properties: {LayerName: !Sub "${AWS::StackName}-readers", ContentUri: infra/artifacts, CompatibleRuntimes: [python3.13], RetentionPolicy: Delete}
+  WebLayer:
+    Type: AWS::Serverless::LayerVersion
+    Condition: HasWeb
+    Metadata: {BuildMethod: makefile}
+    Properties: {LayerName: !Sub "${AWS::StackName}-web", ContentUri: infra/artifacts, CompatibleRuntimes: [python3.13], RetentionPolicy: Delete}
   SemanticLayer:
     Type: AWS::Serverless::LayerVersion
     Condition: HasSemantic
@@ -387,6 +432,11 @@ Resources:
     Type: AWS::SecretsManager::Secret
     Condition: HasReaderKey
     Properties: {Description: The reader's API key, SecretString: !Ref ReaderApiKey}
+
+  WebKey:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasWebKey
+    Properties: {Description: The web search provider's API key, SecretString: !Ref WebApiKey}
 
   Logs:
     Type: AWS::Logs::LogGroup

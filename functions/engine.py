@@ -7,7 +7,7 @@ from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 from aws_lambda_powertools.utilities.parameters import get_secret
 
 from sac_agent.engine import Engine
-from sac_agent.hosts.lambda_clients import LambdaSandbox
+from sac_agent.hosts.lambda_clients import LambdaSandbox, LambdaWeb
 from sac_agent.hosts.step_functions import StateMachine
 from sac_agent.models import ModelSettings, model_from
 from sac_agent.models.settings import NO_KEY
@@ -20,6 +20,7 @@ KEY_SECONDS = 300  # a new key in the secret is in use after this long
 
 store = S3Store(os.environ["SAC_BUCKET"])
 sandbox = LambdaSandbox.from_environment(os.environ, store)
+web = LambdaWeb.from_environment(os.environ, store)
 machine = StateMachine(os.environ.get("SAC_STATE_MACHINE", ""))
 
 
@@ -44,6 +45,7 @@ def _engine(model_key: str, reader_key: str) -> Engine:
         host=machine,
         ceilings=Ceilings.from_environment(os.environ),
         end_hooks=[*END_HOOKS, _measure],
+        web=web,
     )
 
 

@@ -25,6 +25,7 @@ from sac_agent.stores.s3 import S3Store
 from sac_api import keys
 from sac_sdk.errors import Invalid, SacError
 from sac_sdk.index.opensearch.versions import NEEDED, SERVERLESS, is_serverless, is_too_old
+from sac_web.local import LocalWeb
 
 # A function's name has 64 characters at most, and the longest ends in -authorizer.
 STACK_NAME = re.compile(r"[A-Za-z][A-Za-z0-9-]{0,52}")
@@ -71,9 +72,13 @@ def preflight(name: str, given: dict[str, str]) -> Iterator[str]:
     status, values = _described(name).status, _values(name) | given
     if status in ("ROLLBACK_COMPLETE", "ROLLBACK_FAILED", "DELETE_FAILED"):
         yield f"The stack is {status} and cannot be updated. Run `make remove` first."
-    for parameter in ("ModelBaseUrl", "ReaderBaseUrl"):
+    for parameter in ("ModelBaseUrl", "ReaderBaseUrl", "WebUrl"):
         if urlsplit(url := values[parameter]).hostname in ("localhost", "127.0.0.1", "::1"):
             yield f"Lambda cannot reach {url}. Change {parameter}, or unset its variable."
+    try:
+        LocalWeb.from_environment(variables_for(values))
+    except Invalid as error:
+        yield str(error)
     if values["Reranker"] and values["Semantic"] != "true":
         yield "A Reranker needs Semantic=true. To do without both, pass Reranker= too."
     if values["ModelProvider"] == "bedrock" and not values["Model"]:

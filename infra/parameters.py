@@ -10,6 +10,8 @@ from sac_sdk.semantic.packs import Pack, pack, split_name
 # The embedded engine's settings, and the parameters that stand for them.
 SETTINGS = {
     "SAC_INDEX_PREFIX": "IndexPrefix",
+    "SAC_MAX_FETCHES": "MaxFetches",
+    "SAC_MAX_SEARCHES": "MaxSearches",
     "SAC_MAX_SECONDS": "MaxSeconds",
     "SAC_MAX_STEPS": "MaxSteps",
     "SAC_MAX_TOKENS": "MaxTokens",
@@ -27,6 +29,12 @@ SETTINGS = {
     "SAC_READER_PROVIDER": "ReaderProvider",
     "SAC_READER_URL": "ReaderBaseUrl",
     "SAC_RERANKER": "Reranker",
+    "SAC_WEB": "Web",
+    "SAC_WEB_ALLOW": "WebAllow",
+    "SAC_WEB_DOMAINS": "WebDomains",
+    "SAC_WEB_GATEWAY": "WebGateway",
+    "SAC_WEB_KEY": "WebApiKey",
+    "SAC_WEB_URL": "WebUrl",
 }
 
 
@@ -49,6 +57,8 @@ def parameters_from(
         before, now = (deployed or {}).get(f"{role}Provider"), given.get(f"{role}Provider")
         if before is not None and now and before != now and "anthropic" in (before, now):
             given = {f"{role}BaseUrl": "", f"{role}Api": ""} | given  # the old server's
+    if (before := (deployed or {}).get("Web")) and given.get("Web", before) != before:
+        given = {"WebApiKey": NO_KEY, "WebUrl": ""} | given  # the old provider's
     return given
 
 

@@ -10,6 +10,8 @@ Parameters:
   ModelKey: {Type: String} # empty for Bedrock
   ReaderKey: {Type: String} # empty unless the reader has a key of its own
   ReaderProvider: {Type: String}
+  Web: {Type: String} # the provider, or empty
+  WebKey: {Type: String} # empty if there is none
   Semantic: {Type: String}
   IndexPrefix: {Type: String}
   AttachedIndexes: {Type: String}
@@ -18,6 +20,8 @@ Conditions:
   UsesBedrock: !Or [!Equals [!Ref ModelKey, ""], !Equals [!Ref ReaderProvider, bedrock]]
   HasModelKey: !Not [!Equals [!Ref ModelKey, ""]]
   HasReaderKey: !Not [!Equals [!Ref ReaderKey, ""]]
+  HasWeb: !Not [!Equals [!Ref Web, ""]]
+  HasWebKey: !Not [!Equals [!Ref WebKey, ""]]
   HasSemantic: !Equals [!Ref Semantic, "true"]
   HasAttached: !Not [!Equals [!Ref AttachedIndexes, ""]]
 
@@ -206,6 +210,35 @@ Resources:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
       ManagedPolicyArns: [!Ref WritesLogs, !Ref HoldsRuns, !Ref AdvancesRuns]
+      Policies: !If
+        - HasWeb
+        - - PolicyName: own
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - Effect: Allow
+                  Action: lambda:InvokeFunction
+                  Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Stack}-web"
+        - !Ref AWS::NoValue
+
+  # It parses what strangers send, so it has no right to the bucket, the index or another function.
+  WebRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: sts:AssumeRole, Principal: {Service: lambda.amazonaws.com}}]
+      ManagedPolicyArns: [!Ref WritesLogs]
+      Policies: !If
+        - HasWebKey
+        - - PolicyName: own
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - Effect: Allow
+                  Action: secretsmanager:GetSecretValue
+                  Resource: !Ref WebKey
+        - !Ref AWS::NoValue
 
   MergeRole:
     Type: AWS::IAM::Role
@@ -313,4 +346,5 @@ Outputs:
   Sandbox: {Value: !GetAtt SandboxRole.Arn}
   Indexer: {Value: !GetAtt IndexerRole.Arn}
   Ingest: {Value: !GetAtt IngestRole.Arn}
+  Web: {Value: !GetAtt WebRole.Arn}
   Runs: {Value: !GetAtt RunsRole.Arn}

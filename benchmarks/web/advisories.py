@@ -85,6 +85,8 @@ def serve(folder: Path, provider: str) -> None:
             settings = web.environment(provider) | {"SSL_CERT_FILE": folder / "authority.pem"}
             text = "".join(f"export {name}={shlex.quote(str(x))}\n" for name, x in settings.items())
             (folder / "web.env").write_text(text)
-            print(f"{text}# Also in {folder / 'web.env'}. Serving {len(pages):,} pages.", flush=True)
+            print(
+                f"{text}# Also in {folder / 'web.env'}. Serving {len(pages):,} pages.", flush=True
+            )
             with suppress(KeyboardInterrupt):
                 threading.Event().wait()

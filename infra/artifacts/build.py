@@ -22,6 +22,7 @@ SOURCES = {
     "authorizer": "layers/sac_api layers/sac_agent layers/sac_sandbox layers/sac_web",
     "sandbox": "functions/index.py layers/sac_sandbox",
     "indexer": "functions/index.py layers/sac_ingest",
+    "web": "layers/sac_web layers/sac_ingest",
     "ingest": "layers/sac_ingest layers/sac_agent layers/sac_sandbox layers/sac_web",
 }
 IN_EVERY_FUNCTION = "functions/__init__.py functions/logs.py sdk/sac_sdk"

@@ -143,12 +143,7 @@ class Stack:
         keys.first_key(self.store, self.key)
         if self.reranker:
             self.store.put(f"models/{self.reranker.digest}", self.reranker.data)
-        self.secrets = {
-            each.arn: self.client("secretsmanager").create_secret(
-                Name=each.name, SecretString=each.properties["SecretString"]
-            )["ARN"]
-            for each in self.deployment.of_type("AWS::SecretsManager::Secret").values()
-        }
+        self.secrets: dict[str, str] = {}
         runs = self.deployment.resources["Runs"]
         self.machine = self.states.create_state_machine(
             name=runs.name, definition=self.definition({}), roleArn=runs.properties["Role"]
@@ -156,6 +151,11 @@ class Stack:
 
     def _configure(self) -> None:
         deployment = self.deployment = Deployment(self.source, self.name, self.parameters)
+        for secret in deployment.of_type("AWS::SecretsManager::Secret").values():
+            if secret.arn not in self.secrets:
+                self.secrets[secret.arn] = self.client("secretsmanager").create_secret(
+                    Name=secret.name, SecretString=secret.properties["SecretString"]
+                )["ARN"]
         functions = deployment.of_type("AWS::Lambda::Function")
         roles = {
             key.removesuffix("Function").lower(): each

@@ -1,19 +1,19 @@
 """A fetched body as one document, through the readers of ingest."""
 
 import asyncio
+import codecs
 import os
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import lxml.html
 import msgspec
 from msgspec import Struct
 
 from sac_ingest import formats
-from sac_ingest.file import File, parsing
-from sac_ingest.items import Failure, Row
+from sac_ingest.file import parsing
+from sac_ingest.in_memory import read_bytes
+from sac_ingest.options import Options
 from sac_ingest.web.addresses import resolve
 from sac_ingest.web.replies import file_name
 from sac_sdk.documents import Document, Record
@@ -24,6 +24,7 @@ from sac_web import limits
 AS_SENT = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xml", ".txt")
 IN_PROCESS = (".html", ".htm", ".xhtml", ".md", *AS_SENT)
 PROCESSES = 2
+PASSED_ON = ("PATH", "HOME", "TMPDIR", "LANG", "LD_LIBRARY_PATH", "TESSDATA_PREFIX", "SYSTEMROOT")
 
 
 class Body(Struct):
@@ -61,8 +62,8 @@ class Reader:
 
 
 async def _read_apart(body: Body) -> Record | str:
-    """The document, or why there is none. The process is given no key or credential."""
-    kept = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
+    """The document, or why there is none. No key or credential is in its environment."""
+    kept = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     child = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", __name__),
         stdin=asyncio.subprocess.PIPE,
@@ -85,25 +86,28 @@ async def _read_apart(body: Body) -> Record | str:
 
 def document_of(body: Body) -> Record:
     """Its title, date, text and links. A file of which a part cannot be read is refused whole."""
-    with tempfile.TemporaryDirectory() as folder, parsing("readable"):
-        file = File(path=Path(folder, "page"), url=body.url, name=body.name)
-        file.options.encoding = body.charset
-        file.path.write_bytes(body.content)
-        kind = formats.extension(file.name)
-        items = [file.document(file.text())] if kind in AS_SENT else list(formats.read(file))
-    if failures := [item.reason for item in items if isinstance(item, Failure)]:
+    kind = formats.extension(body.name)
+    # Data is named as plain text, which is not taken apart into records.
+    name = f"{body.name}.txt" if kind in AS_SENT else body.name
+    options = Options(encoding=_known(body.charset))
+    with parsing("readable"):
+        parts, _, failures = read_bytes(body.content, name, body.url, options)
+    if failures:
         raise Invalid(failures[0])
-    found = [item.document if isinstance(item, Row) else item for item in items]
-    parts = [item for item in found if isinstance(item, Document)]
-    if not parts:
-        raise Invalid("It has no text.")
-    whole = parts[0] if len(parts) == 1 else Document(id="", text="", title=file.name)
+    whole = parts[0] if len(parts) == 1 else Document(id="", text="", title=body.name)
     return whole.fields | {
         "title": whole.title,
         "published": whole.published,
         "text": "\n\n".join(part.text for part in parts),
         "links": _links(body) if kind in (".html", ".htm", ".xhtml") else [],
     }
+
+
+def _known(charset: str | None) -> str | None:
+    try:
+        return codecs.lookup(charset or "").name
+    except (LookupError, ValueError):
+        return None
 
 
 def _links(body: Body) -> list[str]:

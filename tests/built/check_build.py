@@ -11,8 +11,11 @@ from opensearchpy import OpenSearch
 
 from infra.local import emulator
 from infra.local.stack import Stack
+from infra.parameters import parameters_from
 from infra.template import ROOT, Deployment, read
 from sac import Client
+from tests.fixtures.ingest import pdf
+from tests.fixtures.web import Answer, LoopbackWeb
 from tests.hosted.tour import one_file_of_each_format, tour, toy_model
 
 UNZIPPED_BYTES = 250 * 1024 * 1024
@@ -44,7 +47,7 @@ def test_the_templates_are_valid(jobs):
 
 
 def test_each_function_with_its_layers_fits_and_carries_only_what_it_needs(built):
-    stack = Deployment(read(), "check", {"Semantic": "true"})
+    stack = Deployment(read(), "check", {"Semantic": "true", "Web": "brave"})
     libraries = ("anthropic", "openai", "opensearchpy", "pydantic_monty", "grpc")
     carriers = {library: set() for library in libraries}
     for key, function in stack.of_type("AWS::Lambda::Function").items():
@@ -76,6 +79,15 @@ def reranks(stack, home):
     assert result.steps[0].output.strip() == "b", result.steps[0]
 
 
+def fetches_a_pdf(stack):
+    with LoopbackWeb() as web, stack.configured(**parameters_from(web.environment(), [])):
+        web.publish("http://a.example/", "otters")
+        web.pages["http://a.example/"] = Answer(pdf("BT /F 12 Tf 72 700 Td (Otters swim.) Tj ET"))
+        code = "print(web_fetch(web_search('otters'))[0]['text'])"
+        result = Client(environ=stack.environment).run(code=code, web=True)
+    assert result.steps[0].output.strip() == "Otters swim.", result.steps[0]
+
+
 def test_every_built_function_does_its_work_under_the_runtime_emulator(
     built, opensearch_url, model_server, tmp_path
 ):
@@ -95,11 +107,12 @@ def test_every_built_function_does_its_work_under_the_runtime_emulator(
         try:
             tour(stack, tmp_path, one_file_of_each_format())
             reranks(stack, tmp_path)
+            ran = {blueprint.role for blueprint, _ in stack.functions.living.values()}
+            fetches_a_pdf(stack)
         except BaseException:
             print(stack.log.read_text()[-8000:])
             raise
         finally:
             with OpenSearch(opensearch_url, timeout=60) as cluster:
                 cluster.indices.delete(index=f"{prefix}*")
-        ran = {blueprint.role for blueprint, _ in stack.functions.living.values()}
     assert ran == {"api", "authorizer", "agent", "merge", "sandbox", "indexer", "ingest"}

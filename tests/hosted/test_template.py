@@ -17,7 +17,7 @@ OWN_DOMAIN = OWN_VPC | {
     "DomainArn": "arn:aws:es:us-east-1:123456789012:domain/theirs",
     "DomainSecurityGroupId": "sg-theirs",
 }
-EVERYTHING = {"Semantic": "true", "AttachedIndexes": "logs-*"}
+EVERYTHING = {"Semantic": "true", "AttachedIndexes": "logs-*", "Web": "brave", "WebApiKey": "k"}
 WAYS_OUT = (
     "InternetGateway", "EgressOnlyInternetGateway", "NatGateway", "Route", "VPCPeeringConnection",
 )  # fmt: skip
@@ -237,7 +237,7 @@ def test_the_bucket_is_private_and_forgets_runs_but_not_programs_or_keys(transfo
 def test_the_local_stack_reads_the_functions_as_sam_does(transformed):
     ours, sams = (Deployment(each, "test", EVERYTHING) for each in (read(), transformed))
     functions = ours.of_type("AWS::Lambda::Function")
-    assert len(functions) == 8
+    assert len(functions) == 9
     for key, function in functions.items():
         for name in ("Environment", "Handler", "Role", "Timeout", "VpcConfig"):
             assert function.properties.get(name) == sams.resources[key].properties.get(name)

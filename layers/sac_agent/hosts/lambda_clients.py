@@ -1,4 +1,4 @@
-"""The sandbox and the index's writer, as seen from outside the VPC."""
+"""The sandbox, the web and the index's writer, each in a function of its own."""
 
 import socket
 from collections.abc import Iterable, Mapping
@@ -11,6 +11,8 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Throttled, Unavailable
 from sac_sdk.filters import View
 from sac_sdk.index.port import Attachment, Written
+from sac_sdk.web import Search, Visit, WebQuery
+from sac_web.port import PageRequest
 
 # Text for each invocation of the indexer: small enough to travel inline as a rule, and, when it
 # is embedded too, to be done well within the function's time-out.
@@ -58,6 +60,24 @@ class LambdaSandbox:
             return self.function.call(method, {"setting": setting, **arguments}, kind, setting.run)
         except Throttled as error:
             raise Unavailable(str(error)) from None
+
+
+class LambdaWeb:
+    def __init__(self, function: LambdaFunction, provider: str) -> None:
+        self.function, self.provider = function, provider
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str], store: S3Store) -> Self | None:
+        name = environ.get("SAC_WEB_FUNCTION")
+        return cls(LambdaFunction("web", name, store), environ["SAC_WEB"]) if name else None
+
+    def search(self, queries: list[WebQuery]) -> list[Search]:
+        searches: list[Search] = self.function.call("search", {"queries": queries}, list[Search])
+        return searches
+
+    def fetch(self, pages: list[PageRequest]) -> list[Visit]:
+        visits: list[Visit] = self.function.call("fetch", {"pages": pages}, list[Visit])
+        return visits
 
 
 class RemoteWriter:
