@@ -314,6 +314,9 @@ Resources:
               - Effect: Allow
                 Action: [s3:GetObject, s3:PutObject, s3:DeleteObject]
                 Resource: [!Sub "${Bucket}/files/*", !Sub "${Bucket}/originals/*", !Sub "${Bucket}/receipts/*", !Sub "${Bucket}/transit/*"]
+              - Effect: Allow # to take out what was read of a deleted document
+                Action: [s3:GetObject, s3:PutObject]
+                Resource: !Sub "${Bucket}/readings/*"
               - Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !Sub "arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${Stack}-indexer"

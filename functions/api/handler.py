@@ -9,13 +9,14 @@ from functions.engine import engine, sandbox, store
 from functions.logs import logger
 from sac_agent.hosts.lambda_clients import RemoteWriter
 from sac_agent.hosts.lambda_invoke import LambdaFunction
+from sac_agent.reading.forgetting import with_forgetting
 from sac_api.http import gateway
 from sac_api.services import Services
 from sac_ingest.hosted.bucket import Bucket
 from sac_ingest.hosted.originals import Original
 from sac_ingest.hosted.pictures import PagePicture, Passage
 
-writer = RemoteWriter.from_environment(os.environ, store)
+writer = with_forgetting(RemoteWriter.from_environment(os.environ, store), store)
 bucket = Bucket(store.client, store.bucket)
 ingest = LambdaFunction("ingest", os.environ["SAC_INGEST"], store)
 

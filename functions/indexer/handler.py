@@ -17,6 +17,7 @@ methods: dict[str, Callable[..., object]] = {
     "prune": writer.prune,
     "mark_reread": writer.mark_reread,
     "drop": writer.drop,
+    "absent": writer.absent,
     "propose": index.propose,
     "attach": index.attach,
     "wake": lambda: None,

@@ -11,6 +11,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.logs import logger
 from sac_agent.hosts.lambda_clients import RemoteWriter
+from sac_agent.reading.forgetting import with_forgetting
 from sac_agent.stores.s3 import S3Store
 from sac_ingest.hosted import events, pictures
 from sac_ingest.hosted.bucket import Bucket
@@ -19,7 +20,7 @@ from sac_ingest.hosted.pictures import PagePicture, Passage
 from sac_sdk import wire
 
 store = S3Store(os.environ["SAC_BUCKET"])
-writer = RemoteWriter.from_environment(os.environ, store)
+writer = with_forgetting(RemoteWriter.from_environment(os.environ, store), store)
 bucket = Bucket(store.client, store.bucket)
 
 

@@ -4,9 +4,11 @@ from typing import Protocol
 
 from sac_sdk.documents import Document
 from sac_sdk.errors import Conflict
-from sac_sdk.filters import View
-from sac_sdk.index.port import Attachment, Embedder, Index, Written
+from sac_sdk.filters import Filters, View
+from sac_sdk.index.port import Attachment, Embedder, Index, Query, Written
 from sac_sdk.semantic import Models
+
+LOOKED_UP = 500  # at a time
 
 
 class Writer(Protocol):
@@ -24,6 +26,9 @@ class Writer(Protocol):
     def mark_reread(self, collection: str) -> None: ...
 
     def drop(self, collection: str) -> None: ...
+
+    def absent(self, collection: str, references: list[str]) -> list[str]:
+        """Those that are neither the id nor the URL of a document."""
 
     def propose(self, attachment: Attachment) -> Attachment: ...
 
@@ -63,6 +68,15 @@ class IndexWriter:
 
     def drop(self, collection: str) -> None:
         self.index.drop(collection)
+
+    def absent(self, collection: str, references: list[str]) -> list[str]:
+        documents, left = self.index.open(View(collection)), set(references)
+        for field in ("id", "url"):
+            asked = sorted(left)
+            for start in range(0, len(asked), LOOKED_UP):
+                query = Query(filters=Filters(where={field: asked[start : start + LOOKED_UP]}))
+                left -= {document[field] for document in documents.scan(query, text=False)}
+        return sorted(left)
 
     def propose(self, attachment: Attachment) -> Attachment:
         return self.index.propose(attachment)

@@ -16,6 +16,8 @@ Mode = Literal["keyword", "semantic", "hybrid"]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+READ_SCOPE = ("query", "docs", "read")
+
 params: dict[str, Any] = {}
 
 
@@ -225,7 +227,7 @@ tables = sdk_function("Shape", guide_omits=())(structure.tables)
 render = sdk_function("Shape")(shaping.render)
 
 
-@sdk_function("Think", host="reading:find", pauses=True, spends_tokens=True)
+@sdk_function("Think", host="reading:find", pauses=True, spends_tokens=True, guide_omits=READ_SCOPE)
 def find(
     condition: str,
     query: Documents | None = None,
@@ -233,9 +235,9 @@ def find(
     read: Literal["all"] | None = None,
     **filters: Unpack[FilterKeywords],
 ) -> list[Record]:
-    """[{source, quote}], ready to emit: the docs in which a passage shows that the condition holds
+    """[{source, quote}] to emit; a model finds the docs that say it, in any words
 
-    A model reads the likeliest passages first, learns from its answers, and stops when the finds
+    It reads the likeliest passages first, learns from its answers, and stops when the finds
     thin out. The output says how much was read and how many documents were probably missed. A
     small scope is read whole, as any is with read="all". The scope is the documents with all the
     words of `query` that pass the filters, or else `docs`. Nothing is read twice.
@@ -246,7 +248,9 @@ def find(
     _needs_sandbox("find")
 
 
-@sdk_function("Think", host="reading:review", pauses=True, spends_tokens=True)
+@sdk_function(
+    "Think", host="reading:review", pauses=True, spends_tokens=True, guide_omits=READ_SCOPE
+)
 def review(
     columns: dict[str, Any],
     query: Documents | None = None,
@@ -254,7 +258,7 @@ def review(
     read: Literal["all"] | None = None,
     **filters: Unpack[FilterKeywords],
 ) -> list[Record]:
-    """a row per doc, ready to emit; columns={"name": "question" or ("question", type)}
+    """a row per doc to emit, read likewise; columns={"name": "question" or ("question", type)}
 
     A type is str, int, float, bool, "date", list or a list of choices. Each column is read as
     `find` reads, in the same scope. A row has the values, `source`, and in `quote` each column's

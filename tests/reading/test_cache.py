@@ -30,6 +30,18 @@ def test_asking_and_saving_cost_one_reading_and_a_later_run_only_what_changed(ma
     ]
 
 
+def test_a_document_in_a_new_layout_is_no_drift_for_a_reader(few):
+    def notice(n):
+        text = f"# Notice\n\nFlat: {n}\n\n## Terms\n\nKind: let\n\n{LEAK.format('May')}"
+        return Document(id=f"n{n}", url=f"https://notices.example/{n}", text=text)
+
+    few.put(notice(n) for n in range(5)).client.programs.put("leaks", FIND)
+    assert len(few.client.run("leaks").rows) == 7
+    few.put([Document(id="n9", url="https://notices.example/9", text="# Memo\n\nTo: all\nRe: tea")])
+    later = few.client.run("leaks")
+    assert (later.status, len(later.rows), later.usage.model_calls) == ("completed", 7, 1)
+
+
 def test_a_new_column_pays_only_for_itself(few):
     few.run("review({'rent': ('What is the rent?', int)})")
     body = {"columns": {"rent": ["What is the rent?", "int"]}}
@@ -44,6 +56,22 @@ def test_another_scope_or_model_shares_nothing(few, tmp_path):
     body = {"code": FIND, "scope": {"site": "letters.example"}}
     assert few.client.api.call("POST", "/v1/runs", body)["usage"]["model_calls"] == 10
     assert Letters(tmp_path, few.model, {"SAC_READER_MODEL": "b"}).run(FIND).usage.model_calls == 10
+
+
+def test_what_was_read_is_deleted_with_its_document(tmp_path, model_server, index_environment):
+    def kept():
+        return b"".join(path.read_bytes() for path in tmp_path.glob("readings/*/*/*"))
+
+    letters = Letters(tmp_path, model_server, index_environment).put(letter(n, 3) for n in (2, 4))
+    letters.run(REVIEW)
+    model_server.script(otherwise=lambda request: json.dumps({"by": messages(request)[1][:8]}))
+    letters.run(EXTRACT)
+    assert b"102 pounds" in kept() and b"Letter 2" in kept()
+    letters.client.api.call("POST", "/v1/collections/default/documents/delete", {"ids": ["l002"]})
+    assert b"102 pounds" not in kept() and b"Letter 2" not in kept()
+    assert letters.run(f"{REVIEW}\n{EXTRACT}").usage.model_calls == 0
+    letters.client.api.call("DELETE", "/v1/collections/default")
+    assert kept() == b""
 
 
 def test_extract_reads_again_only_the_document_that_changed(few):

@@ -18,7 +18,7 @@ def test_passages_are_short_and_leave_out_nothing_but_white_space(text, size):
 
 
 def test_a_passage_ends_with_its_sentence():
-    text = "The mill at No. 5 has four sails. " * 40
+    text = "J. Moor has a mill, i.e. four sails. " * 40
     assert {text[a:b].strip()[-6:] for a, b in spans(text, 100)} == {"sails."}
 
 

@@ -34,7 +34,7 @@ def ask(sqlite_index):
 
 def test_the_card_gives_sites_dates_url_shapes_and_fields(ask, index):
     assert ask("card", index=index).splitlines() == [
-        'Collection "c": 4 documents, 2023-2025, 1 undated',
+        'Collection "c": 4 documents, 2023-2025, 1 undated; about 34 tokens each, English',
         "https://acme.example/notices/* 3 2023-2025",
         "https://bolt.example/* 1 undated",
         "Fields:",
@@ -109,7 +109,7 @@ def test_the_card_is_bounded_on_any_collection(ask):
 
 def test_an_empty_collection_has_a_card_and_an_empty_preview(ask):
     assert ask("card", []) == 'Collection "c": 0 documents'
-    assert ask("preview", [], question="Anything?") == {"text": "", "retrieved": {}}
+    assert not any(ask("preview", [], question="Anything?").values())
 
 
 def test_the_preview_can_answer_a_lookup(ask, index):

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from sac_agent.engine import Engine
 from sac_agent.hosts.threads import Threads
 from sac_agent.models import ModelSettings, model_from
+from sac_agent.reading.forgetting import with_forgetting
 from sac_agent.runs.budget import Ceilings
 from sac_agent.stores.folder import FolderStore
 from sac_api import app, keys
@@ -49,7 +50,7 @@ class Embedded:
             web=LocalWeb.from_environment(environ),
             end_hooks=[*END_HOOKS, *filter(None, [Expiry.from_environment(environ)])],
         )
-        writer = IndexWriter(index, models)
+        writer = with_forgetting(IndexWriter(index, models), store)
         self.services = Services(store=store, sandbox=sandbox, writer=writer, engine=engine)
         self._key = key
 

@@ -121,6 +121,10 @@ class RemoteWriter:
     def drop(self, collection: str) -> None:
         self.function.call("drop", {"collection": collection})
 
+    def absent(self, collection: str, references: list[str]) -> list[str]:
+        arguments = {"collection": collection, "references": references}
+        return list(self.function.call("absent", arguments))
+
     def propose(self, attachment: Attachment) -> Attachment:
         proposed: Attachment = self.function.call("propose", {"attachment": attachment}, Attachment)
         return proposed

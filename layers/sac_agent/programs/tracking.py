@@ -151,7 +151,9 @@ def _inspect(
         else:
             run.status, run.error = "completed", None
     code = run.request.code or ""
-    drifted = drift.drifted(survey, old.created, code, whole=whole) if strict and old else {}
+    # A reader takes any layout, so a program that parses nothing itself cannot fall behind one.
+    watched = strict and not (run.coverage and not ledger.read)
+    drifted = drift.drifted(survey, old.created, code, whole=whole) if watched and old else {}
     if unseen := _unseen(drifted, seen):
         named = list(unseen.items())[: limits.NAMED_SOURCES]
         found = [drift.describe(survey, source, names, whole=whole) for source, names in named]

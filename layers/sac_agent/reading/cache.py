@@ -8,16 +8,18 @@ import hashlib
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from sac_agent.models.port import Model
 from sac_agent.stores.port import Store, decode
 from sac_sdk.errors import Unavailable
 from sac_sdk.filters import View
+
+if TYPE_CHECKING:  # the ingest function deletes entries, and has no model library
+    from sac_agent.models.port import Model
 
 T = TypeVar("T")
 FORMAT = 1
@@ -40,7 +42,7 @@ def folder_of(collection: str) -> str:
 class Cache:
     """Entries stay in the order in which they were first put."""
 
-    def __init__(self, store: Store, view: View, model: Model | None, question: object) -> None:
+    def __init__(self, store: Store, view: View, model: "Model | None", question: object) -> None:
         self._store = store
         self._folder = (
             f"{folder_of(view.collection)}{digest(view, model and model.name, question)}/"

@@ -7,15 +7,16 @@ Span = tuple[int, int]
 PASSAGE_BYTES = 300  # what is ranked
 PART_BYTES = 24_000  # what one call reads of a document that is read whole
 
-# From the best place to cut to the worst. The last but one suits any text that has spaces.
+# It starts with one class of characters, which lets a search skip quickly to the next of them.
+_SENTENCE_END = r"""[.!?。！？।\f\n](?:
+    (?<=[\w)"”]{2}[.!?]) ["”)]? \s+ (?![a-z\s])  # not after an initial, nor before a small letter
+  | (?<=[。！？।\f])
+  | (?<=\n) \s*\n
+)"""
+# From the best place to cut to the worst.
 _BREAKS = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?<=\w\w[.!?])\s+(?![a-z])|(?<=[)\"”][.!?])\s+|(?<=[.!?][\"”)])\s+|[。！？।]|\n\s*\n|\f",
-        r"[;:؛]\s+|[；\n]",
-        r",\s+|[，、،]",
-        r"\s+",
-    )
+    re.compile(pattern, re.VERBOSE)
+    for pattern in (_SENTENCE_END, r"[;:؛]\s+|[；\n]", r",\s+|[，、،]", r"\s+")
 ]
 
 

@@ -25,7 +25,8 @@ def missing(finds: list[bool], unread: int, *, stopped_by_rule: bool) -> tuple[i
     Each doubling of a reading finds a share of what the last one found, so what is left is a
     small multiple of the finds in the latter half. The multiples come from `benchmarks.reading`.
     """
-    early, late = sum(finds[: len(finds) // 2]), sum(finds[len(finds) // 2 :])
-    has_thinned = stopped_by_rule or late < early
-    most = math.ceil(2.5 * late + 0.01 * sum(finds)) + 2 if has_thinned else unread
+    found, late = sum(finds), sum(finds[len(finds) // 2 :])
+    most = math.ceil(2.5 * late + 0.01 * found) + (2 if stopped_by_rule else 4)
+    if not (found or stopped_by_rule):
+        most = unread  # there is nothing to go by
     return min(late // 5, unread), min(most, unread)

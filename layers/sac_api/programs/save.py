@@ -24,7 +24,7 @@ from sac_sandbox.source.prepare import History, calls_the_model, prepare
 from sac_sdk.errors import Conflict, Invalid, TooLarge
 
 LABEL = "replays"
-COSTS = "It calls extract or delegate, so each run will still cost tokens."
+COSTS = "It calls a model, so each run will still cost tokens, but none for what was read before."
 RAISED = (
     "A saved program leaves out what raised an error, and some of these rows came from there. "
     "Follow the run up with `sac ask --continue`, and ask for the whole program in one step."

@@ -98,7 +98,9 @@ def _given(retrieval: Retrieval, docs: list[Any]) -> list[Text]:
     way_out = "Give a query or filters in place of docs."
     at_most(len(docs), limits.POOL_DOCUMENTS, "documents", way_out)
     # A row of `find` has a source and no text, so it stands for its document, as a hit does.
+    read_by_program = dict(retrieval.read)
     documents = retrieval.with_text(docs)
+    retrieval.read = read_by_program  # their text goes to the reader alone
     at_most(sum(len(one["text"]) for one in documents), limits.POOL_CHARACTERS, "characters")
     names = [
         one.get("id") if isinstance(one.get("id"), str) else source_of(one) for one in documents

@@ -19,12 +19,15 @@ from sac_sdk.errors import TooLarge
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Collection, CollectionInfo, Index, Query
+from sac_sdk.prompt import texts
+from sac_sdk.prompt.sampling import read
 from sac_sdk.text import clip
 
 LISTED = 1_000  # documents from which typical values are learnt
 LISTED_PER_SITE = 100
 LISTED_FILES = 20_000
 COUNTED_FOLDERS = 100  # each costs a query
+SPREAD = 20  # documents from which length and languages are learnt
 NAMEABLE = 1_000  # places that the preview can recognise in a question
 RECORD_FILES = 8  # the largest files of records are listed apart from their folders
 CACHED_CARDS = 64
@@ -43,6 +46,7 @@ class Card(Struct):
     text: str
     places: list[Place]
     documents: int
+    is_prose: bool = False
 
 
 _cards: WeakKeyDictionary[Index, dict[bytes, Card]] = WeakKeyDictionary()
@@ -99,6 +103,9 @@ def make_card(collection: Collection, info: CollectionInfo) -> Card:
         lines[0] += f", {_dates(collection, Filters())}"
     if info.language != ENGLISH:
         lines[0] += f", in {info.language.title()}"
+    spread = listed[:: len(listed) // SPREAD + 1]
+    if bodies := [document["text"] for document in read(collection, spread)]:
+        lines[0] += f"; {texts.described(bodies)}"
     lines += [
         f"{_url_shape(collection, place)} {place.documents}"
         + (f" {_dates(collection, place.filters)}" if len(places) > 1 else "")
@@ -117,7 +124,7 @@ def make_card(collection: Collection, info: CollectionInfo) -> Card:
         if len(info.fields) > len(names):
             lines.append(f"… and {len(info.fields) - len(names)} more")
     text = "\n".join(" ".join(line.split())[:300] for line in lines)
-    return Card(text, places[:NAMEABLE], info.documents)
+    return Card(text, places[:NAMEABLE], info.documents, texts.is_prose(bodies))
 
 
 def _listed(collection: Collection, filters: Filters, limit: int) -> list[Record]:

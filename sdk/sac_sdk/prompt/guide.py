@@ -8,8 +8,9 @@ from sac_sdk.registry import FUNCTIONS
 
 SANDBOX = """\
 Programs are sandboxed Python (re, json, collections, datetime; no files or network). \
-Variables persist. You see only what is printed. These are preloaded; a doc is a dict: \
-id, url, site, title, published (ISO date or None), text, and its fields."""
+Variables persist. You see only what is printed, up to 8,000 characters. These are \
+preloaded; a doc is a dict: id, url, site, title, published (ISO date or None), text, and its \
+fields."""
 FILTERS = """\
 filters: site, exclude_site, url_prefix (each one or a list), phrase, after (inclusive), \
 before (exclusive), where={"field": value or [values] or {"gte": x}}"""
@@ -19,6 +20,19 @@ for d in scan(site="acme.example", after="2024-01-01"):
     if m := re.search(r"The (\\w+) (frays|leaks).*", d["text"]):
         rows.append({"part": m[1].title(), "source": d["url"], "quote": m[0]})
 emit(rows, key="part")"""
+# Only for a collection that its card calls prose.
+PROSE = """\
+These documents are prose, which says one thing in many ways: keywords and patterns can miss half \
+of it. They are enough only for an exact name, code or phrase, or for one fact. For "which", \
+"every" or "how many", use find(), with no query to narrow it; for values by document, review():
+rows = find("The trip was called off because of the weather.")
+emit(rows); finish(f"{len(rows)} trips were.")
+emit(review({"guests": ("How many came?", int), "left": ("When did they set out?", "date")}))
+A condition is what one passage would show; keep the user's own words and exceptions. For what \
+documents lack, or facts far apart, review() and compare in code. docs=hits or rows narrows \
+either. Each condition or column costs about 4% of a large collection, so word it once and try no \
+variants; the same call again is free. Coverage is added to your answer: say "all" only if the \
+rest were read whole."""
 WEB_FILTERS = """\
 filters: site, exclude_site, url_prefix (each one or a list), after (inclusive), before \
 (exclusive)"""

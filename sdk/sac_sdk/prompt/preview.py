@@ -73,7 +73,8 @@ def preview(retrieval: Retrieval, card: Card, question: str, budget: int) -> Rec
     if left_out:
         names = clip(", ".join(place.name for place in left_out), 200)
         parts.append(f"No room for {len(left_out)} more (see sample()): {names}")
-    return {"text": "\n".join(parts), "retrieved": {source_of(d): d["title"] for d in shown}}
+    retrieved = {source_of(document): document["title"] for document in shown}
+    return {"text": "\n".join(parts), "retrieved": retrieved, "is_prose": card.is_prose}
 
 
 def _to_show(documents: list[Record], top: str | None) -> list[Record]:
