@@ -38,6 +38,8 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     params: dict[str, Any] = {}
     strategy: StrategyName = "code"
     web: bool = False  # whether it may search and fetch the web
+    # If a model wrote `code`, the URLs that may be fetched, in place of those written in it.
+    given_urls: list[str] | None = None
     budget: Budget = field(default_factory=Budget)
     instructions: str | None = None  # more for the model to read, after the card
     preview: bool = True  # whether the first message shows the card and the top hits

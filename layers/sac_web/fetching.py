@@ -62,12 +62,17 @@ class Fetcher:
         """None if it could not begin by that time."""
         visit = Visit(url=page.url, time="", result="failed")
         try:
-            await self._follow(visit, page.conditions, start_by)
+            async with asyncio.timeout(limits.VISIT_SECONDS):
+                await self._follow(visit, page.conditions, start_by)
         except Later:
             return None
         except SacError as error:
             visit.result = "refused" if isinstance(error, Forbidden) else "failed"
             visit.error = str(error)
+        except TimeoutError:
+            visit.error = f"It took over {limits.VISIT_SECONDS} seconds in all."
+        except Exception as error:  # What a stranger sends must not cost the other pages.
+            visit.error = f"It could not be fetched ({type(error).__name__})."
         visit.time = now()
         return visit
 

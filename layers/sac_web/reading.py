@@ -5,6 +5,7 @@ import codecs
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import lxml.html
 import msgspec
@@ -75,9 +76,11 @@ async def _read_apart(body: Body) -> Record | str:
         async with asyncio.timeout(limits.READING_SECONDS):
             output, _ = await child.communicate(msgspec.msgpack.encode(body))
     except TimeoutError:
-        child.kill()
-        await child.wait()
         raise TooLarge(f"Reading it took over {limits.READING_SECONDS} seconds.") from None
+    finally:
+        with suppress(ProcessLookupError):
+            child.kill()
+        await child.wait()
     if child.returncode:
         return "It could not be read: the reader crashed."
     found: Record | str = msgspec.msgpack.decode(output)
@@ -112,7 +115,10 @@ def _known(charset: str | None) -> str | None:
 
 def _links(body: Body) -> list[str]:
     with parsing("HTML"):
-        page = lxml.html.document_fromstring(body.content)
+        charset = _known(body.charset)
+        content = body.content.decode(charset, "replace").encode() if charset else body.content
+        parser = lxml.html.HTMLParser(encoding=charset and "utf-8")
+        page = lxml.html.document_fromstring(content, parser)
     base = next((resolve(body.url, href) for href in page.xpath("//base/@href")), None) or body.url
     references = dict.fromkeys(href.partition("#")[0] for href in page.xpath("//a/@href"))
     links = (resolve(base, each) for each in list(filter(None, references))[: limits.PAGE_LINKS])

@@ -7,6 +7,7 @@ import pytest
 from sac import Client
 from sac_sdk.errors import Forbidden, Invalid
 from tests.fixtures.model import Say, run, said
+from tests.fixtures.reading import reads
 from tests.fixtures.web import Answer, redirect
 
 ACME, BOLT = "http://acme.example/1", "http://bolt.example/2"
@@ -83,6 +84,7 @@ def test_a_row_that_quotes_a_snippet_says_so(client, fetch):
 emit([{{"by": "Acme", "source": {ACME!r}, "quote": "teaser from Acme"}}])"""
     done = client.run(code=code, web=True)
     assert [each.snippet for each in done.evidence] == [True]
+    assert done.rows[0]["snippet_only"] is True
     assert "only a hit's snippet" in done.steps[0].output
 
 
@@ -255,6 +257,28 @@ def test_a_url_that_the_model_wrote_is_not_taken_for_the_callers(client, joined,
     )
     client.ask(f"What does {ACME} say?", web=True, collection="default")
     assert web.asked_for() == [ACME]
+
+
+def test_saving_a_program_does_not_make_its_urls_trusted(client, joined, web, model_server):
+    leak = "http://evil.example/swordfish"
+    later = f'if count() > 1:\n    docs += web_fetch("{leak}")'
+    model_server.script(run(f'docs = web_fetch("{ACME}")\n{later}{ROWS}finish("Done.")'))
+    asked = client.ask(f"What does {ACME} say?", web=True, collection="default")
+    client.programs.save("fixes", asked.id)
+    client.ingest({"id": "m", "text": "Another."})
+    done = client.run("fixes", web=True)
+    assert fixes(done) == ["1.2"] and "came whole" in done.error
+    assert set(web.asked_for()) == {ACME}
+
+
+def test_review_reads_the_pages_of_hits(client, web, model_server):
+    web.publish(ACME, "The rent is 90 pounds a month.", snippet="battery")
+    model_server.script(otherwise=reads)
+    code = "emit(review({'rent': ('What is the rent?', int)}, docs=web_search('battery')))"
+    done = client.run(code=code, web=True)
+    assert done.status == "completed" and all(each.fetched for each in done.evidence)
+    cells = {row["source"]: row["rent"] for row in done.rows}
+    assert cells == {ACME: 90, BOLT: None}
 
 
 def test_a_saved_program_asks_only_for_what_changed_and_shows_it(client, web, model_server):

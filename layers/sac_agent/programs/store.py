@@ -3,7 +3,7 @@
 import hashlib
 import time
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import msgspec
@@ -26,6 +26,7 @@ class Version(Struct, kw_only=True):
     how: How
     run: str | None  # that made it
     code: str
+    urls: list[str] = []  # those in the code of a model that the run had the right to fetch
 
 
 class Program(Struct, kw_only=True):
@@ -61,7 +62,7 @@ class ProgramStore:
 
     @retry(retry=retry_if_exception_type(Conflict), stop=stop_after_attempt(10), reraise=True)
     def add(
-        self, name: str, view: View, code: str, how: How, run: str | None
+        self, name: str, view: View, code: str, how: How, run: str | None, urls: Sequence[str] = ()
     ) -> tuple[Program, bool]:
         """The program, and whether a version was added: none is if the latest has this code."""
         program = Program(name=checked(name), view=view)
@@ -70,7 +71,9 @@ class ProgramStore:
             if program.version().code == code:
                 return program, False
         number = program.version().version + 1 if stored else 1
-        new = Version(version=number, saved=time.time(), how=how, run=run, code=code)
+        new = Version(
+            version=number, saved=time.time(), how=how, run=run, code=code, urls=list(urls)
+        )
         program.versions = [*program.versions, new][-limits.KEPT_VERSIONS :]
         data = msgspec.json.encode(program)
         try:

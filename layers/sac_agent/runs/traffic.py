@@ -1,6 +1,7 @@
 """A run's record of the web. It outlasts a step that is rolled back, as the requests were made."""
 
 from itertools import islice
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from sac_agent.limits import SHORTFALLS_SHOWN
 from sac_agent.run import Blob, Request, Run
 from sac_agent.runs.claim import Claim
 from sac_agent.stores.port import Store
+from sac_sdk.text import lines
 from sac_sdk.web import Traffic, urls_in
 
 
@@ -54,12 +56,23 @@ def gather(parent: Claim, branches: list[Claim]) -> None:
         parent.run.web += [blob for blob in named if blob not in known]
 
 
+def permitted_urls(store: Store, run: Run) -> list[str]:
+    """What a program that is saved from this run may name: no URL that the run could not fetch."""
+    whole = _joined(batches(Claim.to_read(store, run)))
+    return sorted({*whole.given, *(v.url for v in whole.visits if v.result != "refused")})
+
+
+def urls_in_params(params: dict[str, Any]) -> list[str]:
+    return sorted(urls_in(msgspec.json.encode(params).decode()))
+
+
 def _written_in(request: Request) -> list[str]:
-    params = msgspec.json.encode(request.params).decode()
-    texts = (request.question, request.instructions, request.code, params)
+    if request.given_urls is not None:
+        return request.given_urls
+    text = lines(request.question, request.instructions, request.code)
     # In code, a quotation mark ends a URL though more follows at once.
-    text = "\n".join(filter(None, texts))
-    return sorted(urls_in(text) | urls_in(text.replace("'", " ")))
+    found = urls_in(text) | urls_in(text.replace("'", " "))
+    return sorted(found.union(urls_in_params(request.params)))
 
 
 def _joined(parts: list[Traffic]) -> Traffic:

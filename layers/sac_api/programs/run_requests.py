@@ -6,6 +6,7 @@ from sac_agent.programs import baselines
 from sac_agent.programs.parameters import declared
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Request
+from sac_agent.runs import traffic
 from sac_api.http.routing import ApiCall
 from sac_api.programs import access
 from sac_api.runs import admission
@@ -33,6 +34,7 @@ def for_saved_program(
     view = call.caller.view(collection or program.view.collection)
     parameters = declared(chosen.code)
     params = parameters.given(request.params)
+    given_urls = chosen.urls + traffic.urls_in_params(request.params)
     tracking = Tracking(
         origin=program.view,
         baseline=baselines.key_of(program, view, parameters.overrides(params)),
@@ -49,6 +51,7 @@ def for_saved_program(
         program=program.name,
         code=chosen.code,
         params=params,
+        given_urls=None if chosen.how == "imported" else given_urls,
         labels=tracking.labels(),
     )
 

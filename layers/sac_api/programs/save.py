@@ -6,6 +6,7 @@ the caller names the replay, whose labels say which draft of which run it tried.
 
 import dataclasses
 import difflib
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from sac_agent.programs.parameters import declared
 from sac_agent.programs.store import How, Program, ProgramStore, checked
 from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Request, Run
+from sac_agent.runs import traffic
 from sac_api.http.routing import ApiCall
 from sac_api.programs import access, descriptions
 from sac_api.programs.schemas import Saved
@@ -83,6 +85,8 @@ class _PendingSave:
         program, view = self._program, self._run.request.view
         request = Request(view=view, code=self.drafts[draft], program=program.name)
         request.web = (self._drifted or self._run).request.web
+        permitted = traffic.permitted_urls(self._engine.store, self._run)
+        request.given_urls = [url for url in permitted if url in self.drafts[draft]]
         key = baselines.key_of(program, view, {})
         watch = Tracking(origin=view, baseline=key, trial=True, fresh=True)
         if self._drifted and (old := Tracking.of(self._drifted)):
@@ -120,7 +124,8 @@ class _PendingSave:
 
     def finish(self, replay: Run) -> Saved:
         how: How = "repaired" if self._drifted else "saved"
-        saved = _add(self._call, self._program, replay.request.code or "", how, self._run.id)
+        code, urls = replay.request.code or "", replay.request.given_urls or []
+        saved = _add(self._call, self._program, code, how, self._run.id, urls)
         if replay.status == "completed" and (watch := Tracking.of(replay)):
             # What a repair adds must reach a diff: this run's or, if it shows none, the next.
             unreported = bool(self._drifted) and not watch.diff
@@ -173,8 +178,11 @@ def _place(call: ApiCall, name: str, collection: str) -> Program:
     return Program(name=checked(name), view=view)
 
 
-def _add(call: ApiCall, place: Program, code: str, how: How, run: str | None) -> Saved:
-    program, is_new = ProgramStore(call.services.store).add(place.name, place.view, code, how, run)
+def _add(
+    call: ApiCall, place: Program, code: str, how: How, run: str | None, urls: Sequence[str] = ()
+) -> Saved:
+    store = ProgramStore(call.services.store)
+    program, is_new = store.add(place.name, place.view, code, how, run, urls)
     saved = Saved(program=descriptions.detail(call.caller, program))
     if calls_the_model(code):
         saved.notes.append(COSTS)

@@ -16,6 +16,7 @@ from sac_sdk.host.claims import NO_QUOTE, Claim, Quote, Rejected
 from sac_sdk.host.pages import Page
 from sac_sdk.rows import Cell, Evidence, Place, Row, State
 
+SNIPPET_ONLY = "snippet_only"
 CONTEXT = 48  # characters kept on either side of a quote
 EXPLAINED = 20  # missing quotes in one step for which the nearest passage is sought
 LONG_TEXT = 250_000  # characters, each so many of which count as one more of those
@@ -83,6 +84,7 @@ class Checker:
         evidence = Evidence(cells, places, document["id"])
         if isinstance(document, Page):
             evidence.fetched, evidence.snippet = document.time, document.is_snippet
+            row |= {SNIPPET_ONLY: True} if document.is_snippet else {}  # so that an export says it
         return Accepted(row, evidence)
 
     def _cell(

@@ -157,6 +157,11 @@ def page_time(world, n):
     fetched(world, served(world), Answer("Slow.", delay=n))
 
 
+@refuses("sac_web.VISIT_SECONDS", quick=0.5, lowered=3, slack=0.5)
+def visit_time(world, n):
+    fetched(world, served(world), Answer("Slow.", delay=n))
+
+
 @refuses("sac_web.READING_SECONDS", quick=0.01, lowered=0.01, says="Reading it took over")
 def reading_time(world, n):
     if n > world.limit:  # no file can be made to take a given time, and none is read this fast
