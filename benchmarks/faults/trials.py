@@ -121,7 +121,7 @@ class Attempt:
         record = json.loads(stored.data)
         seconds = max(0, record["lease"]["expires"] - time.time())
         record["lease"]["expires"] -= seconds
-        record["until"] -= seconds
+        record["state"]["until"] -= seconds
         self.host.store.put(key, json.dumps(record).encode(), expect=stored.version)
 
     def _cancel(self) -> None:
