@@ -1,4 +1,8 @@
-"""PDF. Headings are told by the size of their type, and tables by their rules or columns."""
+"""PDF. Headings are told by the size of their type, and tables by their rules or columns.
+
+A converter to Markdown, such as liteparse, would be less code. But it joins the lines that `fields`
+reads, misses bold headings and fuses tables' rows, so programs would stop finding what they found.
+"""
 
 import re
 import threading
