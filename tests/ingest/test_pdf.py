@@ -128,6 +128,13 @@ def test_a_page_that_is_drawn_sideways_is_read_upright(folder, turn):
     assert text_of(folder, f"{turn} cm " + grid(["Item", "Fee"], ["Parking", "40"])) == TABLE
 
 
+@pytest.mark.parametrize("mirror", ["-1 0 0 1 612 0", "0 1 1 0 -200 0", "0 -1 -1 0 792 612"])
+def test_a_mirrored_line_keeps_its_order(folder, mirror):
+    assert (
+        text_of(folder, f"{mirror} cm {typeset('Rent is')}{typeset('due.', 108)}") == "Rent is due."
+    )
+
+
 def test_letter_spacing_neither_parts_digits_nor_joins_cells(folder):
     table = grid(["Closes", "Left", "Right"], ["", "", ""])
     spaced = "BT /F 10 Tf 2 Tc 74 666 Td (03/25/2016) Tj 115 Tc 120 0 Td (79) Tj ET"

@@ -160,9 +160,11 @@ class Letters:
 
 
 def _upright(text: PdfTextPage, rotation: int) -> int:
-    count = text.count_chars()
-    angles = (raw.FPDFText_GetCharAngle(text.raw, at) for at in range(0, count, count // 24 + 1))
-    turns = Counter(-90 * round(math.degrees(angle) / 90) % 360 for angle in angles)
+    """By the way that lines run, since mirrored letters have no one angle."""
+    count, turns = text.count_chars(), Counter[int]()
+    for at in range(0, count, count // 24 + 1):
+        raw.FPDFText_GetMatrix(text.raw, at, matrix := raw.FS_MATRIX())
+        turns[90 * round(math.degrees(math.atan2(matrix.b, matrix.a)) / 90) % 360] += 1
     return max((rotation, *turns), key=turns.__getitem__)
 
 
