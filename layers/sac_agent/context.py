@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.limits import STEP_SECONDS
 from sac_agent.models.port import Model
@@ -16,8 +18,10 @@ from sac_agent.runs import ledger, traffic
 from sac_agent.runs.budget import ran_out
 from sac_agent.runs.claim import Claim, folder_of
 from sac_agent.runs.state import Ending, LoopState, Phase
+from sac_agent.shortfalls.record import undone
 from sac_sandbox.port import Outcome, Sandbox, Setting
 from sac_sdk.errors import Unavailable
+from sac_sdk.mapping import Assignment
 from sac_sdk.web import Visit, WebAccess
 from sac_web.port import Web
 
@@ -77,6 +81,10 @@ class Context:
     def in_branch(self) -> bool:
         return self.claim is not self.root
 
+    @property
+    def is_slice(self) -> bool:
+        return bool(self.state.items and self.state.items.assignment)
+
     def enter(self, phase: Phase) -> None:
         """Save the run in its next phase. A branch has no end hooks, so it ends at once."""
         self.claim.enter(phase)
@@ -117,7 +125,17 @@ class Context:
             in_branch=self.in_branch,
             web=WebAccess(self.run.request.web, traffic.encoded(self.root, self.claim)),
             read=ledger.read_so_far(self.claim, self.root),
+            assignment=self._assignment(),
         )
+
+    def _assignment(self) -> Assignment | None:
+        """A branch's slice, with what the sandbox must know of the run."""
+        items, run = self.state.items, self.root.run
+        if not (items and items.assignment):
+            return None
+        failures = undone(self.root.store, run).failures
+        wanted = [subject for failure in failures for subject in failure.shortfall.subjects]
+        return replace(items.assignment, surveyed=run.request.program is not None, wanted=wanted)
 
 
 def spawn(function: Callable[[], T]) -> "Future[T]":

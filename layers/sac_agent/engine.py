@@ -9,7 +9,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from sac_agent import limits
+from sac_agent import fanout, limits
 from sac_agent.context import OutOfTime, cancel_key, reason_to_stop
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Done, Next, Task
@@ -25,6 +25,7 @@ from sac_agent.runs.state import Answering, Ending, unfinished
 from sac_agent.stores.port import Damaged, Store
 from sac_sandbox.port import Sandbox
 from sac_sdk.errors import Conflict, Invalid, NotFound, SacError, Throttled, Unavailable
+from sac_sdk.mapping import Progress
 from sac_sdk.rows import Row
 from sac_sdk.shortfall import Shortfall
 from sac_web import settings as web_settings
@@ -111,6 +112,10 @@ class Engine:
             age = max(0, time.time() - run.created)
             time.sleep(max(0, min(0.01 + age / 10, 0.5, deadline.left())))
         return run
+
+    def progress(self, run: Run) -> Progress | None:
+        in_branches = run.steps and run.steps[-1].state == "running" and run.steps[-1].branches
+        return fanout.progress(self._claim(run.id)) if in_branches else None
 
     def ledger(self, run: Run) -> Ledger:
         return ledger.total(Claim.to_read(self.store, run))

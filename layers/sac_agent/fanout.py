@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from sac_agent import calls
+from sac_agent.calls import map_docs
 from sac_agent.context import spawn
 from sac_agent.hosts.tasks import FanOut, Task
 from sac_agent.limits import BRANCH_OUTPUT, FAN_OUT_BYTES, SLICES
@@ -15,9 +16,19 @@ from sac_agent.runs import traffic
 from sac_agent.runs.budget import tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.outcomes import joined, paused_in
-from sac_agent.runs.state import FannedOut, LoopState, Merged, Opening, PausedPhase, Waiting
+from sac_agent.runs.state import (
+    FannedOut,
+    LoopState,
+    Merged,
+    Opening,
+    PausedPhase,
+    Waiting,
+    unfinished,
+)
 from sac_sandbox.port import Outcome, Paused
+from sac_sdk.mapping import Progress
 from sac_sdk.reading import merged
+from sac_sdk.text import lines
 
 T = TypeVar("T")
 READ_AT_ONCE = 10
@@ -35,6 +46,7 @@ def divide(parent: Claim, waiting: Waiting, split: calls.Branches) -> FannedOut:
         tokens=max(1, tokens_left(run) // split.branches),
         index_calls=(state.index_calls - run.usage.index_calls) // split.branches,
         usage=replace(run.usage),
+        documents=split.documents,
     )
 
 
@@ -53,7 +65,7 @@ def unfinished_branches(parent: Claim, slice_: int) -> list[Claim]:
 
 def _branch(parent: Claim, fan: FannedOut, paused: Paused, n: int) -> Claim:
     """A branch as it was last saved, or as it starts."""
-    run_id, asked = f"{parent.run.id}/{fan.number}-{n}", parent.run.request
+    run_id, asked = _branch_id(parent, fan, n), parent.run.request
     branch = Claim.read(parent.store, run_id)
     if branch is None:
         request = Request(view=asked.view, instructions=asked.instructions, web=asked.web)
@@ -68,6 +80,10 @@ def _branch(parent: Claim, fan: FannedOut, paused: Paused, n: int) -> Claim:
         max_fetches=_share((budget.max_fetches or 0) - used.web_fetches, fan, n),
     )
     return branch
+
+
+def _branch_id(parent: Claim, fan: FannedOut, n: int) -> str:
+    return f"{parent.run.id}/{fan.number}-{n}"
 
 
 def _share(left: int, fan: FannedOut, n: int) -> int | None:
@@ -90,6 +106,17 @@ def so_far(parent: Claim, phase: PausedPhase) -> Outcome:
     return (_gather(parent, phase) if isinstance(phase, FannedOut) else paused_in(parent, phase))[0]
 
 
+def progress(parent: Claim) -> Progress | None:
+    """Branches write only their own records, so whoever asks adds them up."""
+    fan = unfinished(parent.state.phase)
+    if not (isinstance(fan, FannedOut) and fan.documents):
+        return None
+    ids = [_branch_id(parent, fan, n) for n in range(fan.branches)]
+    branches = _each([partial(Claim.read, parent.store, run_id) for run_id in ids])
+    done = sum(branch.state.items.done for branch in branches if branch and branch.state.items)
+    return Progress(done, fan.documents)
+
+
 def _gather(parent: Claim, fan: FannedOut) -> tuple[Outcome, list[Any], bool]:
     """The step with what its branches have done, their results in order, and whether all ended."""
     before, paused = paused_in(parent, fan)
@@ -109,6 +136,8 @@ def _gather(parent: Claim, fan: FannedOut) -> tuple[Outcome, list[Any], bool]:
         collecting.append(partial(collect, branch, paused.arguments, fan, n))
     brought = [pair for pairs in _each(collecting) for pair in pairs]
     together = joined([outcome for outcome, _ in brought], BRANCH_OUTPUT)
+    if fan.documents:
+        together.output = lines(together.output, map_docs.summary(together, branches))
     outcome = replace(joined([before, together]), end=paused, answer=before.answer)
     return outcome, [result for _, result in brought], ended
 

@@ -23,6 +23,7 @@ MODEL_ATTEMPTS = 6  # Tries of a model call that is rate limited or cannot conne
 BAD_REPLIES = 3  # Model replies in a row that may be lost, cut, empty or malformed (replies)
 SLICES = 40  # Iterations among which a fan-out is divided (iterations)
 FAN_OUT_BYTES = 64_000_000  # Values and rows that one fan-out brings back in all (bytes)
+FAILURES_NAMED = 10_000  # Failed documents that one `map_docs` names; more are counted (documents)
 DELEGATE_TOKENS = 5_000  # The least share of the budget for a delegated question (tokens)
 STEP_OUTPUT = 12_000  # Output of a step with all its pauses and branches (characters)
 BRANCH_OUTPUT = 3_000  # Output of all the branches of one fan-out (characters)

@@ -5,7 +5,7 @@ any host can take it on from there. Leases and retries are in `runner.py`.
 """
 
 from sac_agent import calls, fanout, spending
-from sac_agent.calls import parallel
+from sac_agent.calls import map_docs, parallel
 from sac_agent.context import Context, OutOfTime, reason_to_stop
 from sac_agent.limits import BAD_REPLIES, REPLY_TOKENS
 from sac_agent.models.conversation import ModelTurn, UserTurn
@@ -65,7 +65,7 @@ def advance(context: Context) -> None:
                 results = context.claim.load(phase.results, object)
                 context.enter(resume_step(context, phase, calls.Served(results)))
             case RunningItems():
-                context.enter(parallel.run_items(context))
+                context.enter((map_docs if context.is_slice else parallel).run_items(context))
             case Answering():
                 context.enter(check_answer(context, phase.text))
 
@@ -190,7 +190,7 @@ def _execute(context: Context, job: Start | Resume) -> Outcome:
 def _after_program(context: Context, outcome: Outcome) -> Phase:
     """Pause the step, or commit it or roll it back, and tell the model how it went."""
     if context.state.items:
-        return parallel.record_items(context, [outcome])
+        return (map_docs if context.is_slice else parallel).record_items(context, [outcome])
     claim, run, step = context.claim, context.run, context.run.steps[-1]
     step.output = outcome.output
     if not isinstance(outcome.end, Paused):

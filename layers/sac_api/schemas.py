@@ -9,6 +9,7 @@ from sac_agent.run import Budget, Citation, ModelWait, Status, Step, StrategyNam
 from sac_sdk.documents import Record
 from sac_sdk.filters import Filters
 from sac_sdk.index.languages import ENGLISH
+from sac_sdk.mapping import Progress
 from sac_sdk.reading import Coverage
 from sac_sdk.rows import Evidence, Row
 from sac_sdk.shortfall import Shortfall
@@ -68,6 +69,7 @@ class Run(RunSummary, kw_only=True):
     cursor: str | None
     findings: dict[str, Any]
     waiting_for: ModelWait | None = None
+    progress: Progress | None = None
 
 
 class RunPage(Struct):

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from msgspec import Struct, field
 
 from sac_sdk.filters import View
+from sac_sdk.mapping import Assignment, Mapped, PagesKept
 from sac_sdk.rows import Emission
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.web import WebAccess
@@ -21,6 +22,7 @@ class Setting(Struct, kw_only=True):
     in_branch: bool = False  # then `parallel` runs in series, and `delegate` is refused
     web: WebAccess = field(default_factory=WebAccess)
     read: frozenset[int] = frozenset()  # the checksums of the sources that the run has read whole
+    assignment: Assignment | None = None  # in a branch of `map_docs`
 
 
 class Start(Struct, tag="Start"):
@@ -85,6 +87,8 @@ class Outcome(Struct, kw_only=True):
     shortfalls: list[Shortfall] = field(default_factory=list, name="shortfalls_2")
     succeeded: list[str] = []
     index_calls: int = 0
+    mapped: Mapped | None = None  # in a branch of `map_docs`
+    pages: list[PagesKept] = []  # what `map_docs` read for a saved program; the agent fills it
     format_1_shortfalls: list[str] = field(default_factory=list, name="shortfalls")
 
     def __post_init__(self) -> None:

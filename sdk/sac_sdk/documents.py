@@ -1,8 +1,10 @@
 """A document as it is written, and as programs see it."""
 
+import hashlib
 import zlib
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 Scalar = str | int | float | bool
@@ -26,6 +28,12 @@ class Document(Struct, kw_only=True, omit_defaults=True):
     published: str | None = None  # YYYY-MM-DD
     fields: dict[str, Value] = {}  # dates among them are ISO 8601 strings
     origin: str | None = None  # the file or address that it was read from; programs never see it
+
+
+def digest_of(document: Record) -> str:
+    """What tells whether a document has changed."""
+    parts = [document["text"], document["title"], document["published"]]
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
 
 
 def checksum(source: str) -> int:

@@ -304,6 +304,29 @@ def parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[
     _needs_sandbox("parallel")
 
 
+@sdk_function("Fan out", host="mapping:map_docs", pauses=True)
+def map_docs(
+    function: Callable[[Record], Result | None],
+    query: str | None = None,
+    **filters: Unpack[FilterKeywords],
+) -> list[Result]:
+    """calls function(doc) on every match, however many; returns the results that are not None
+
+    The matches are those of scan(). Forks of the program each read a slice of them, a page at a
+    time, so the collection is never in memory. The function may emit, and must return plain data;
+    changes to outer variables are lost. A document that raises gives no result and no rows, and is
+    named in the output. Inside a branch it runs in series, within the limits of scan().
+
+    Example:
+        def fault(doc):
+            if m := re.search(r"The (\\w+) (frays|leaks).*", doc["text"]):
+                emit({"part": m[1], "source": doc["url"], "quote": m[0]})
+                return doc["site"]
+        print(Counter(map_docs(fault)))
+    """
+    _needs_sandbox("map_docs")
+
+
 @sdk_function("Fan out", host="calls:delegate", pauses=True, spends_tokens=True)
 def delegate(questions: Sequence[str] | str) -> list[Record]:
     """[{status, answer, rows}], an agent per question (costly)

@@ -89,6 +89,8 @@ def _activity(run: Run) -> str:
         doing = f"Waiting for {wait.model} at {wait.server}"
     if step and step.branches:
         doing = f"Running {counted(step.branches, 'branch', 'branches')}"
+    if run.progress:
+        doing = f"Mapped {run.progress.done:,} of {counted(run.progress.documents, 'document')}"
     return f"{doing}: {counted(run.usage.total_tokens, 'token')}, {counted(run.row_count, 'row')}"
 
 

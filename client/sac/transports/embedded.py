@@ -18,7 +18,7 @@ from sac_api.runs.end_hooks import END_HOOKS
 from sac_api.runs.expiry import Expiry
 from sac_api.services import Services
 from sac_ingest.writer import IndexWriter
-from sac_sandbox.local import LocalSandbox
+from sac_sandbox.workers import CORES, WorkerSandbox
 from sac_sdk.errors import Invalid
 from sac_sdk.index.settings import IndexSettings, index_from
 from sac_sdk.prompt.card import cache_cards_in
@@ -39,13 +39,13 @@ class Embedded:
         self.address = place and f"{place}/{settings.prefix}"
         cache_cards_in(index, home / "cards" / quote(self.address, safe=""))
         models = Models.from_environment(environ)
-        store, sandbox = FolderStore(home), LocalSandbox(index, models)
+        store, sandbox = FolderStore(home), WorkerSandbox(index, models, settings)
         engine = Engine(
             store=store,
             sandbox=sandbox,
             model=model_from(ModelSettings.from_environment(environ)),
             reader=model_from(own) if (own := ModelSettings.for_reader(environ)) else None,
-            host=Threads(),
+            host=Threads(branches=max(8, CORES)),
             ceilings=Ceilings.from_environment(environ),
             web=LocalWeb.from_environment(environ),
             end_hooks=[*END_HOOKS, *filter(None, [Expiry.from_environment(environ)])],

@@ -34,6 +34,7 @@ class Branches(NamedTuple):
 
     items: int
     branches: int
+    documents: int = 0  # how many they go through, if they report progress
 
 
 class CallModule(Protocol):

@@ -9,6 +9,7 @@ from sac_agent.runs.state import PausedPhase
 from sac_sandbox.port import Outcome
 from sac_sdk.documents import checksum
 from sac_sdk.errors import TooLarge
+from sac_sdk.mapping import PagesKept
 from sac_sdk.rows import Backed, Emission, Evidence, Row, add_up, since_last_replace, with_evidence
 
 
@@ -19,12 +20,12 @@ class Ledger(Struct, omit_defaults=True):
     retrieved: dict[str, str] = {}  # titles, by source
     read: list[str] = []  # the sources whose whole text a program was given
     rejected: int = 0  # rows that `emit` refused
+    pages: list[PagesKept] = []  # where the record is of what a saved program's `map_docs` read
 
     @classmethod
     def of(cls, outcome: Outcome) -> "Ledger":
-        return cls(
-            since_last_replace(outcome.emissions), outcome.retrieved, outcome.read, outcome.rejected
-        )
+        emissions = since_last_replace(outcome.emissions)
+        return cls(emissions, outcome.retrieved, outcome.read, outcome.rejected, outcome.pages)
 
     @property
     def rows(self) -> list[Row]:
@@ -53,6 +54,7 @@ def total(claim: Claim) -> Ledger:
         {source: title for entry in entries for source, title in entry.retrieved.items()},
         list(dict.fromkeys(source for entry in entries for source in entry.read)),
         sum(entry.rejected for entry in entries),
+        [kept for entry in entries for kept in entry.pages],
     )
 
 

@@ -34,4 +34,6 @@ def joined(outcomes: list[Outcome], most: int = STEP_OUTPUT) -> Outcome:
         rejected=sum(outcome.rejected for outcome in outcomes),
         succeeded=list({subject for outcome in outcomes for subject in outcome.succeeded}),
         shortfalls=[shortfall for outcome in outcomes for shortfall in outcome.shortfalls],
+        mapped=outcomes[-1].mapped,
+        pages=[kept for outcome in outcomes for kept in outcome.pages],
     )

@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from sac_agent.run import Blob, Status, Usage
 from sac_agent.runs.transcript import Transcript
+from sac_sdk.mapping import Assignment
 from sac_sdk.shortfall import Shortfall
 
 
@@ -39,6 +40,7 @@ class FannedOut(Struct, tag="fanned_out", kw_only=True):
     tokens: int  # each branch's share
     index_calls: int
     usage: Usage  # the parent's own, from before
+    documents: int = 0  # that `map_docs` is to go through
 
 
 class Merged(Struct, tag="merged"):
@@ -49,7 +51,7 @@ class Merged(Struct, tag="merged"):
 
 
 class RunningItems(Struct, tag="running_items"):
-    """In a branch of `parallel`: the next of its items are to run."""
+    """In a branch of `parallel` or `map_docs`: the next of its items or documents are to run."""
 
 
 class Answering(Struct, tag="answering"):
@@ -76,10 +78,13 @@ Phase = ActivePhase | Ending
 
 
 class Items(Struct):
-    """One branch's part of a `parallel`."""
+    """One branch's part of a `parallel` or, with an `assignment`, of a `map_docs`."""
 
     left: list[int]
     outcomes: list[Blob] = []  # of those that have run
+    assignment: Assignment | None = None
+    done: int = 0  # documents
+    failed: int = 0
 
 
 class Checkpoint(Struct, kw_only=True):

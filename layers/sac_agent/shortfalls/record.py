@@ -94,7 +94,8 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
     failures = [_less(failure, done) for failure in before.failures]
     if any(emission.replace for emission in since_last_replace(entry.emissions)):
         # A step that only emits again what an earlier one gathered has not redone that work.
-        kept = [f for f in failures if f and not (f.step_had_rows or outcome.read)]
+        has_read = outcome.read or "map_docs()" in done
+        kept = [f for f in failures if f and not (f.step_had_rows or has_read)]
         return Undone(failures=kept)
     replaced = reruns.replace_rows(claim, entry.emissions, before.rejections)
     raised = []

@@ -62,6 +62,7 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         evidence=page.evidence,
         cursor=page.cursor,
         waiting_for=run.waiting_for if run.status == "running" else None,
+        progress=call.services.engine.progress(run),
         findings=diffs.findings(call, run),
     )
 

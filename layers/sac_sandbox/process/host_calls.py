@@ -13,12 +13,15 @@ from sac_sandbox.port import (
     Paused,
     Returned,
     RolledBack,
+    Setting,
 )
 from sac_sandbox.process.output import Output, shortened
 from sac_sdk.errors import Invalid, NotFound, OutOfRange, SacError, Throttled, TooLarge, Unavailable
+from sac_sdk.host.mapping import Feed
 from sac_sdk.host.pages import NotFetched
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.languages import ENGLISH
+from sac_sdk.mapping import Assignment
 from sac_sdk.rows import sources_of
 from sac_sdk.shortfall import Shortfall, limit_met
 
@@ -26,8 +29,10 @@ End = Finished | RolledBack | Paused | Returned
 
 
 class HostCalls:
-    def __init__(self, connect: Callable[[], Session], output: Output, in_branch: bool) -> None:
-        self.in_branch = in_branch
+    def __init__(self, connect: Callable[[], Session], output: Output, setting: Setting) -> None:
+        self.in_branch = setting.in_branch
+        self._setting = setting
+        self._feed: Feed | None = None
         self._connect = connect
         self._output = output
         self._session: Session | None = None  # a step that calls nothing needs no index
@@ -35,6 +40,28 @@ class HostCalls:
         self._called: set[str] = set()
 
     def answer(self, call: tuple[Any, ...]) -> ExternalResult | Pause | Returned:
+        if self._setting.assignment:
+            return self._answer_in_slice(self._setting.assignment, call)
+        return self._answer(call)
+
+    def _answer_in_slice(
+        self, assignment: Assignment, call: tuple[Any, ...]
+    ) -> ExternalResult | Pause | Returned:
+        """`Returned` ends the invocation. The next begins with the first document not done."""
+        self._session = self._session or self._connect()
+        feed = self._feed = self._feed or Feed(self._session, assignment, self._setting.seconds)
+        match call:
+            case ("documents done", list(results)):
+                feed.report(results)
+                return Returned() if feed.has_done_enough() else {"return_value": None}
+            case ("next page",):
+                return {"return_value": page} if (page := feed.next_page()) else Returned()
+        feed.hold()
+        reply = self._answer(call)
+        # Only an invocation's first document may pause, so that a dump holds no others.
+        return Returned() if isinstance(reply, Pause) and feed.mapped.done else reply
+
+    def _answer(self, call: tuple[Any, ...]) -> ExternalResult | Pause | Returned:
         match call:
             case ("branch returned", str(value)) if self.in_branch:
                 return returned(value.encode())
@@ -67,20 +94,26 @@ class HostCalls:
 
     def outcome(self, end: End) -> Outcome:
         outcome = Outcome(end=end)
-        session = self._session
+        session, feed = self._session, self._feed
+        if feed:
+            feed.end(paused=isinstance(end, Paused))
+            outcome.mapped = feed.mapped
+        # The documents that a slice has done stand, whatever the next one did.
+        stands = feed is not None or not isinstance(end, RolledBack)
         if session:
             outcome.index_calls = session.index_calls
             outcome.retrieved, outcome.read = dict(session.retrieved), session.read
             # Those of a step that is rolled back are void, unless it was its run that stopped it.
             outcome.emissions, outcome.rejected = session.emissions, session.rejected
-        if not isinstance(end, RolledBack):
+        if stands:
             outcome.shortfalls = list(self._shortfalls.values())
-        if session and not isinstance(end, RolledBack):
+        if session and stands:
             for note in session.take_notes(end=True):
                 self._output.note(note)
             rows = (row for emission in session.emissions for row in emission.rows)
             sources = {source for row in rows for source in sources_of(row)}
             outcome.succeeded = [*self._called, *session.retrieval.ids_of(sources)]
+            outcome.succeeded += feed.succeeded if feed else []
             if not self.in_branch and not (isinstance(end, Finished) and end.error):
                 outcome.answer = session.answer
         outcome.output = self._output.text()

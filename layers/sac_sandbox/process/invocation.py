@@ -57,7 +57,7 @@ class Invocation:
     ) -> None:
         self._setting = setting
         self._output = Output()
-        self._calls = HostCalls(connect, self._output, setting.in_branch)
+        self._calls = HostCalls(connect, self._output, setting)
         self._interpreter = Interpreter(setting.seconds, shared)
         self._history = History()
 
@@ -164,7 +164,7 @@ class Invocation:
         if isinstance(cause, MemoryError):
             headline = (
                 f"MemoryError: a program may use {MAX_MEMORY / 1e6:.0f} MB. "
-                "Work through the data in parts, and keep only what you need."
+                "Keep only what you need. map_docs() goes through any number of documents."
             )
             return RolledBack(tracebacks.describe(error, self._history, headline))
         if isinstance(cause, RuntimeError) and str(cause).startswith("suspension limit"):

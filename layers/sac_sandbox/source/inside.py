@@ -10,6 +10,8 @@ from _host import call  # type: ignore[import-not-found]
 
 SCALARS = (str, int, float, bool, type(None))
 COLLECTIONS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
+# In a branch of `map_docs`, what came of each document since the host was last told.
+_results: list[Any] = []
 
 
 class _Unsendable:
@@ -19,6 +21,7 @@ class _Unsendable:
 def host_function(name: str) -> Callable[..., Any]:
     def function(*args: Any, **kwargs: Any) -> Any:
         sent = (_sendable(list(args)), _sendable(kwargs))
+        _report()
         reply = call(name, sent[0], sent[1])
         if isinstance(reply, tuple):  # it was given web hits, and needs their pages
             call("web_fetch", [reply[1]], {})
@@ -34,9 +37,10 @@ def parallel(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         raise TypeError("parallel(function, items) takes a function, and then a list.")
     items = list(items)
     labels = [_label(item) for item in items]
+    _report()
     reply = call("parallel", [None, labels], {})
     if reply is None:
-        reply = [_in_series(function, item, labels[n]) for n, item in enumerate(items)]
+        reply = [_in_series("parallel", function, item, labels[n]) for n, item in enumerate(items)]
     elif isinstance(reply, tuple):
         # Even a handler that lets an error pass loses its line. So there is one only if the
         # program's own could otherwise take the error, and run all the rest in this branch.
@@ -50,12 +54,44 @@ def parallel(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     return [None if value is None else _unpack(json.loads(value)) for value in reply]
 
 
-def _in_series(function: Callable[[Any], Any], item: Any, label: str) -> str | None:
+def map_docs(function: Callable[[Any], Any], query: Any = None, **filters: Any) -> list[Any]:
+    """The host answers with the results, with "slice" to a branch, or with the documents."""
+    if isinstance(function, (list, tuple, set, dict, *SCALARS)):
+        raise TypeError("map_docs(function, query, **filters) takes a function first.")
+    _report()
+    reply = call("map_docs", [None, _sendable(query)], _sendable(filters))
+    if isinstance(reply, str):
+        _map_slice(function)
+    if reply and isinstance(reply[0], dict):
+        each = [_in_series("map_docs", function, one, _label(one)) for one in reply]
+        reply = [f"[{value}]" for value in each if value not in (None, "null")]
+    return [_unpack(value) for part in reply for value in json.loads(part)]
+
+
+def _map_slice(function: Callable[[Any], Any]) -> None:
+    """Never returns: the host ends the branch."""
+    while True:
+        for document in call("next page"):
+            try:
+                value = function(document)
+                _results.append(None if value is None else _packed(value))
+            except BaseException as error:
+                _results.append([f"{type(error).__name__}: {error}"[:1000]])
+        _report()
+
+
+def _report() -> None:
+    if _results:
+        call("documents done", _results)
+        _results.clear()
+
+
+def _in_series(name: str, function: Callable[[Any], Any], item: Any, label: str) -> str | None:
     try:
         return _packed(function(item))
     except (Exception, SystemExit) as error:
         why = f"{type(error).__name__}: {error}"
-        call("item failed", f"parallel: {label[:80]} failed: {why}", label)
+        call("item failed", f"{name}: {label[:80]} failed: {why}", label)
         return None
 
 
@@ -105,8 +141,8 @@ def _pack(value: Any) -> Any:
     if isinstance(value, date):
         return ["datetime" if isinstance(value, datetime) else "date", value.isoformat()]
     raise TypeError(
-        "a function given to parallel() returns plain data (text, numbers, dates, lists, tuples, "
-        f"sets, dicts), not {type(value).__name__}"
+        "a function given to parallel() or map_docs() returns plain data (text, numbers, dates, "
+        f"lists, tuples, sets, dicts), not {type(value).__name__}"
     )
 
 

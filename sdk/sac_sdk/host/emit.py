@@ -89,6 +89,21 @@ class Delivery:
             "sample": [_shortened(one.row) for one in accepted[:1]],
         }
 
+    @property
+    def share_used(self) -> float:
+        return max(
+            self._rows / limits.EMITTED_ROWS,
+            self._quotes / limits.EMITTED_QUOTES,
+            self._characters / limits.EMITTED_CHARACTERS,
+        )
+
+    def keep_only(self, emissions: list[Emission]) -> None:
+        """As if there had been no other calls. They are reported only if rows were rejected."""
+        self.emissions, self.rejections = emissions, Rejections()
+        for rejection in (one for emission in emissions for one in emission.rejected):
+            self.rejections.add(rejection)
+        self._called = bool(self.rejections.counts)
+
     def report(self) -> list[str]:
         """One account of all the step's calls."""
         if not self._called:

@@ -1,6 +1,5 @@
 """What a sandbox answers with no program: a search, a document, the card."""
 
-import hashlib
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
@@ -9,7 +8,7 @@ from typing import Any
 import msgspec
 
 from sac_sdk import limits
-from sac_sdk.documents import Record
+from sac_sdk.documents import Record, digest_of
 from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.evidence.quotes import Source, occurrences
 from sac_sdk.evidence.support import Output, support
@@ -100,11 +99,8 @@ def _documents(collection: Collection, limit: int = 100, offset: int = 0, **rest
 
 
 def _digests(retrieval: Retrieval, sources: list[str]) -> dict[str, str]:
-    """What tells whether a document has changed."""
-    parts = ("text", "title", "published")
     return {
-        source: WEB_DIGEST * isinstance(document, Page)
-        + hashlib.sha256(msgspec.json.encode([document[p] for p in parts])).hexdigest()[:16]
+        source: WEB_DIGEST * isinstance(document, Page) + digest_of(document)
         for source, document in _found(retrieval, sources)
     }
 

@@ -64,7 +64,7 @@ class Retrieval:
         try:
             self._reserve(wanted)
             asked = Query(text=query, filters=filters, sort=sort, limit=limit)
-            documents = [self._keep(one) for one in self.collection.scan(asked)] if wanted else []
+            documents = self._fitting(self.collection.scan(asked)) if wanted else []
         except TooLarge as error:
             raise TooLarge(f"{total:,} documents match. {error}") from None
         if wanted < total:
@@ -138,6 +138,17 @@ class Retrieval:
             items[n] = one
         self._hand_over([items[n] for n in bare if items[n]])
         return [item for item in items if item]  # less the pages that `web_fetch` has named as lost
+
+    def hold(self, document: Record) -> None:
+        """Take a document that the program was given by other means as read."""
+        self._hand_over([self._keep(document)])
+        self._known[source_of(document)] = document
+
+    @property
+    def share_used(self) -> float:
+        return max(
+            self._documents / limits.READ_DOCUMENTS, self._characters / limits.READ_CHARACTERS
+        )
 
     def ids_of(self, sources: set[str]) -> list[str]:
         """Of those among these documents that the step has seen."""
@@ -250,8 +261,19 @@ class Retrieval:
         if self._documents + documents > limits.READ_DOCUMENTS:
             raise TooLarge(
                 f"A step may read {limits.READ_DOCUMENTS:,} documents. "
-                "Narrow the filters, or use count() or facets()."
+                "Use map_docs(), count() or facets(), or narrow the filters."
             )
+
+    def _fitting(self, documents: Iterable[Record]) -> list[Record]:
+        kept, size = [], 0
+        for document in documents:
+            kept.append(self._keep(document))
+            if (size := size + _size_in_a_program(document)) > limits.SCAN_BYTES:
+                raise TooLarge(
+                    f"One scan may take {limits.SCAN_BYTES / 1e6:g} MB of the program's memory, "
+                    f"which {len(kept):,} of them fill. Use map_docs(), or narrow the filters."
+                )
+        return kept
 
     def _keep(self, document: Record) -> Record:
         self._reserve(1)
@@ -260,7 +282,7 @@ class Retrieval:
         if self._characters > limits.READ_CHARACTERS:
             raise TooLarge(
                 f"A step may read {limits.READ_CHARACTERS:,} characters of text. "
-                "Narrow the filters, and read the rest in other steps."
+                "Use map_docs(), or narrow the filters."
             )
         self._known[document["id"]] = document
         if (url := document["url"]) and self._known.get(url) is None:
@@ -272,6 +294,12 @@ class Retrieval:
         self.retrieved.update(titles)
         self.read.update(dict.fromkeys(titles))
         return [dict(one) if isinstance(one, Page) else one for one in documents]
+
+
+def _size_in_a_program(document: Record) -> int:
+    """As measured in Monty, which holds both the message and the values while it takes them in."""
+    listed = sum(len(value) for value in document.values() if type(value) is list)
+    return 200 * len(document) + 90 * listed + len(msgspec.msgpack.encode(document)) * 15 // 8
 
 
 def _has_text(item: Record | str) -> bool:

@@ -86,6 +86,11 @@ class Session:
         return list(self.retrieval.read)
 
     @property
+    def share_used(self) -> float:
+        """Of whichever of a step's allowances is the nearest to being used up."""
+        return max(self.retrieval.share_used, self.delivery.share_used)
+
+    @property
     def index_calls(self) -> int:
         return self.retrieval.index_calls
 

@@ -19,7 +19,7 @@ class NoCollection:
             "this run has no collection. Use web_search and web_fetch, or name one beside the web."
         )
 
-    info = search = scan = count = facets = _refuse
+    info = search = scan = slices = read = count = facets = _refuse
 
 
 def open_view(index: Index, view: View) -> Collection:

@@ -23,6 +23,20 @@ class Query(Struct, kw_only=True):
     vector: list[float] | None = None  # of unit length; ranks by it, in place of `text`
 
 
+class Slice(Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """Part of a query's matches. Which slice has a document depends on its id alone."""
+
+    collection: str = ""
+    after: str | None = None  # an id, exclusive
+    until: str | None = None  # an id, inclusive
+    number: int = 0  # of the hashes of the ids, where an index cannot compare ids
+    of: int = 1
+
+    @property
+    def is_whole(self) -> bool:
+        return self.after is None and self.until is None and self.of == 1
+
+
 class CollectionInfo(Struct, kw_only=True):
     name: str
     documents: int
@@ -57,6 +71,12 @@ class Collection(Protocol):
 
     def scan(self, query: Query, *, text: bool = True) -> Iterator[Record]:
         """Every document with all the terms, by `sort` and then by id."""
+
+    def slices(self, query: Query, size: int) -> list[Slice]:
+        """One or more, each with about `size` of the matches. Every possible id is in just one."""
+
+    def read(self, query: Query, slice_: Slice) -> Iterator[Record]:
+        """The slice's whole documents by id, each at most once, whatever is written meanwhile."""
 
     def fetch(self, references: list[str]) -> list[Record | None]:
         """Whole documents, by id or URL, in order."""

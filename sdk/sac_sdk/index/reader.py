@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Protocol, Self
 
 from msgspec import Struct, structs
 
 from sac_sdk.documents import Record
 from sac_sdk.index import analysis
-from sac_sdk.index.conditions import Condition
+from sac_sdk.index.conditions import Between, Condition
 from sac_sdk.index.languages import ENGLISH
-from sac_sdk.index.port import Embedder, FieldType
+from sac_sdk.index.port import Embedder, FieldType, Slice
 from sac_sdk.index.slots import Compared, Slot
 
 K1, B = 1.2, 0.75  # BM25's usual constants, which both engines use too
@@ -90,6 +91,11 @@ class Reader(Protocol):
         self, conditions: list[Condition], order: Order | None, limit: int | None, text: bool
     ) -> Iterator[Record]: ...
 
+    def slices(self, conditions: list[Condition], count: int) -> list[Slice]:
+        """About `count` of them, which is 2 or more."""
+
+    def read(self, conditions: list[Condition], slice_: Slice) -> Iterator[Record]: ...
+
     def find(self, field: str, values: list[str]) -> dict[str, Record]:
         """For each id or URL, the whole document that has it; of several, the first by id."""
 
@@ -99,6 +105,17 @@ class Reader(Protocol):
         self, slot: Slot, unit: str | None, conditions: list[Condition], most: int
     ) -> dict[Compared, int]:
         """Documents by value. It may stop once it has more than `most` values."""
+
+
+def slices_between(ids: list[str]) -> list[Slice]:
+    """Those that these ids, which are in order, cut every id into."""
+    return [Slice(after=after, until=until) for after, until in pairwise([None, *ids, None])]
+
+
+def within(slice_: Slice) -> list[Condition]:
+    ends = {"gt": slice_.after, "lte": slice_.until}
+    bounds: dict[str, Compared] = {name: id for name, id in ends.items() if id is not None}
+    return [Between(Slot("id", "keyword"), bounds)] if bounds else []
 
 
 def rarity(holding: int, total: int) -> float:

@@ -19,7 +19,7 @@ from sac_sdk.index.conditions import (
     in_language,
     says,
 )
-from sac_sdk.index.port import CollectionInfo, FieldType, Query
+from sac_sdk.index.port import CollectionInfo, FieldType, Query, Slice
 from sac_sdk.index.reader import DATE_UNITS, Match, Order, Reader, Search
 from sac_sdk.index.slots import BUILT_IN, Slot, from_slot
 from sac_sdk.index.snippets import snippet
@@ -93,6 +93,15 @@ class CollectionView:
         if query.limit == 0:
             return iter(())
         return self._reader.scan(conditions, order, query.limit and min(query.limit, 2**53), text)
+
+    def slices(self, query: Query, size: int) -> list[Slice]:
+        conditions = self._all_terms(query)
+        count = math.ceil(self._reader.count(conditions) / size)
+        found = self._reader.slices(conditions, count) if count > 1 else [Slice()]
+        return [msgspec.structs.replace(one, collection=self._name) for one in found]
+
+    def read(self, query: Query, slice_: Slice) -> Iterator[Record]:
+        return self._reader.read(self._all_terms(query), slice_)
 
     def fetch(self, references: list[str]) -> list[Record | None]:
         if len(references) > limits.MAX_REFERENCES:

@@ -32,7 +32,7 @@ class Models:
         reranker: str | None = None,
         threads: int = 0,  # one for each core
     ) -> None:
-        self._fetch, self._reranker_name, self._threads = fetch, reranker, threads
+        self._fetch, self.reranker_name, self._threads = fetch, reranker, threads
         self._embedders: dict[str, Embedder] = {}
         self._reranker: CrossEncoder | None = None
         self._loading = threading.Lock()
@@ -60,8 +60,8 @@ class Models:
 
     def reranker(self) -> "CrossEncoder | None":
         with self._loading:
-            if self._reranker_name and not self._reranker:
-                name, weights = self._load(self._reranker_name)
+            if self.reranker_name and not self._reranker:
+                name, weights = self._load(self.reranker_name)
                 from sac_sdk.semantic.networks import CrossEncoder
 
                 self._reranker = CrossEncoder(name, weights, self._threads)

@@ -135,6 +135,13 @@ def shortfalls(world, n):
     return sum(one.kind == "item_failed" for one in lacking)
 
 
+@cuts("sac_agent.FAILURES_NAMED", quick=5, lowered=15)
+def failures_named(world, n):
+    world.put({"id": f"d{i}", "text": "otter"} for i in range(n))
+    lacking = world.client.run(code="map_docs(lambda d: 1 / 0, 'otter')").shortfalls
+    return sum("ZeroDivisionError" in one.message for one in lacking)
+
+
 @cuts("sac_agent.SLICES", quick=3)
 def slices(world, n):
     engine, tasks = world.client.services.engine, set()

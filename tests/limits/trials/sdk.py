@@ -40,6 +40,13 @@ def text_read(world, n):
     world.run("assert len(scan('otter')) == 200")
 
 
+@refuses("sac_sdk.SCAN_BYTES", quick=4_000_000, slack=0.05, says="map_docs")
+def scanned(world, n):
+    fields = {f"field{i}": i for i in range(10, 99)}  # each document takes about 21,000 bytes
+    world.put({"id": f"d{i}", "text": "otter", "fields": fields} for i in range(n // 21_000))
+    world.run("scan('otter')")
+
+
 @refuses("sac_sdk.RANKED_CHARACTERS", quick=10_000)
 def text_ranked(world, n):
     world.run(f"rerank('wren', ['wren sang ' * 100] * {n // 1000} + ['w' * {n % 1000}], k=1)")

@@ -14,13 +14,15 @@ from sac_sdk.index.limits import MAX_LONG_MATCHES
 from sac_sdk.index.opensearch import dsl, layout, ranking
 from sac_sdk.index.opensearch.cluster import PAUSES, Json
 from sac_sdk.index.opensearch.handle import FIRST_PAGE, Handle
-from sac_sdk.index.reader import Match, Order, Search, Settings, Summary
+from sac_sdk.index.port import Slice
+from sac_sdk.index.reader import Match, Order, Search, Settings, Summary, slices_between, within
 from sac_sdk.index.slots import Compared, Slot, backwards, field_types
 
 _FRESH_SECONDS = 1.0  # how long what was learnt of a collection is trusted
 _HITS_A_REQUEST = 5_000
 _IDS_A_REQUEST = 1_000
 _TAILS_A_REQUEST = 200
+_SAMPLED_A_SLICE, _MOST_SAMPLED = 100, 10_000
 _BY_ID: Json = {"id": "asc"}
 _FAR = 10**15  # milliseconds; `search_after` cannot take back the usual stand-in for no date
 _decode = msgspec.json.Decoder(Record).decode
@@ -146,6 +148,22 @@ class OpenSearchReader:
             for hit in hits:
                 if record := self._whole(hit["fields"], conditions):
                     yield record
+
+    def slices(self, conditions: list[Condition], count: int) -> list[Slice]:
+        """Cut at the quantiles of a random sample of the ids, which takes one request."""
+        shuffled = {"query": self._heads(conditions), "random_score": {}, "boost_mode": "replace"}
+        body = {
+            "query": {"function_score": shuffled},
+            "size": min(count * _SAMPLED_A_SLICE, _MOST_SAMPLED),
+            "stored_fields": "_none_",
+            "docvalue_fields": ["id"],
+            "track_total_hits": False,
+        }
+        ids = sorted(hit["fields"]["id"][0] for hit in self._handle.search(body)[0]["hits"]["hits"])
+        return slices_between(sorted({ids[n * len(ids) // count] for n in range(1, count) if ids}))
+
+    def read(self, conditions: list[Condition], slice_: Slice) -> Iterator[Record]:
+        return self.scan([*conditions, *within(slice_)], None, None, text=True)
 
     def find(self, field: str, values: list[str]) -> dict[str, Record]:
         found = {}

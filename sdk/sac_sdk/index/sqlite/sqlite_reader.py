@@ -1,9 +1,11 @@
 """One scope of one collection in SQLite."""
 
 import heapq
+import math
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -14,6 +16,7 @@ from sac_sdk.index import vectors
 from sac_sdk.index.analysis import Phrase
 from sac_sdk.index.conditions import AllOf, Condition, Is, in_language
 from sac_sdk.index.entries import FORMAT
+from sac_sdk.index.port import Slice
 from sac_sdk.index.reader import (
     DATE_UNITS,
     K1,
@@ -25,6 +28,8 @@ from sac_sdk.index.reader import (
     Settings,
     Summary,
     rarity,
+    slices_between,
+    within,
 )
 from sac_sdk.index.slots import BUILT_IN, Compared, Slot, field_types
 from sac_sdk.index.sqlite.database import PART_BITS, Database, parts_of
@@ -81,6 +86,15 @@ class SqliteReader:
         with self._snapshot() as snapshot:
             for n in snapshot.ordered(conditions, order, limit):
                 yield snapshot.record(n, text=text)
+
+    def slices(self, conditions: list[Condition], count: int) -> list[Slice]:
+        with self._snapshot() as snapshot:
+            size = math.ceil(snapshot.select("count(*)", conditions).fetchone()[0] / count) or 1
+            ids = islice(snapshot.select("d.id", conditions, "ORDER BY d.id"), size - 1, None, size)
+            return slices_between([id for (id,) in ids][: count - 1])
+
+    def read(self, conditions: list[Condition], slice_: Slice) -> Iterator[Record]:
+        return self.scan([*conditions, *within(slice_)], None, None, text=True)
 
     def find(self, field: str, values: list[str]) -> dict[str, Record]:
         found: dict[str, Record] = {}

@@ -18,11 +18,13 @@ from sac_sdk.index.opensearch.attached.columns import Plan
 from sac_sdk.index.opensearch.attached.queries import Mapping, words_of
 from sac_sdk.index.opensearch.cluster import Cluster, Json, path_of
 from sac_sdk.index.opensearch.layout import hashed
+from sac_sdk.index.port import Slice
 from sac_sdk.index.reader import Match, Order, Search, Settings, Summary, rarity
 from sac_sdk.index.slots import BUILT_IN, Compared, Slot
 
 REVISION_SECONDS = 900  # a live index never stops changing; its card is made this often at most
 _PAGE = 1_000
+_IDS_A_PAGE = 10_000
 _SEARCHES = 100
 _KEEP = "2m"
 _HOST = """
@@ -161,7 +163,7 @@ class AttachedReader:
         if wanted > MAX_ATTACHED_SCAN:
             raise TooLarge(
                 f"{total:,} documents match, and a scan of an attached index reads at most "
-                f"{MAX_ATTACHED_SCAN:,}. Narrow the filters, or use count or facets."
+                f"{MAX_ATTACHED_SCAN:,}. Use map_docs, or narrow the filters."
             )
         # Sorting by id would load every id of a production index into its memory.
         sort = self._mapping.sort(order) if order and order.slot.field != "id" else []
@@ -179,6 +181,24 @@ class AttachedReader:
         with self._scrolling(body) as hits:
             for hit in islice(hits, limit):
                 yield self._plan.record(hit, text=text)
+
+    def slices(self, conditions: list[Condition], count: int) -> list[Slice]:
+        return [Slice(number=n, of=count) for n in range(count)]
+
+    def read(self, conditions: list[Condition], slice_: Slice) -> Iterator[Record]:
+        """The ids are listed first and sorted here, so no scroll is open while a program runs."""
+        passing = self._passing(conditions)
+        listing: Json = {"query": passing, "size": _IDS_A_PAGE, "sort": ["_doc"], "_source": False}
+        if slice_.of > 1:
+            listing["slice"] = {"field": "_id", "id": slice_.number, "max": slice_.of}
+        with self._scrolling(listing) as hits:
+            ids = sorted({id for id in map(self._plan.id_of, hits) if id > (slice_.after or "")})
+        for start in range(0, len(ids), _PAGE):
+            some = ids[start : start + _PAGE]
+            query = dsl.all_of([passing, self._mapping.with_ids(some)])
+            body = {"query": query, "size": _IDS_A_PAGE, **self._plan.fetching(text=True)}
+            found = {self._plan.id_of(hit): hit for hit in self._search(body)[0]["hits"]["hits"]}
+            yield from (self._plan.record(found[id], text=True) for id in some if id in found)
 
     @contextmanager
     def _scrolling(self, body: Json) -> Iterator[Iterator[Json]]:

@@ -55,9 +55,12 @@ class Plan(Struct, kw_only=True):
             ],
         }
 
+    def id_of(self, hit: Json) -> str:
+        return f"{hit['_index']}/{hit['_id']}" if self.several else str(hit["_id"])
+
     def record(self, hit: Json, *, text: bool) -> Record:
         record: Record = {
-            "id": f"{hit['_index']}/{hit['_id']}" if self.several else hit["_id"],
+            "id": self.id_of(hit),
             **dict.fromkeys(("url", "site", "title", "published", "first_seen", "changed")),
         }
         for name, column in self.columns.items():

@@ -1,0 +1,1 @@
+"""`map_docs` over large collections."""
