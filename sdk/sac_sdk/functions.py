@@ -322,6 +322,8 @@ def map_docs(
             if m := re.search(r"The (\\w+) (frays|leaks).*", doc["text"]):
                 emit({"part": m[1], "source": doc["url"], "quote": m[0]})
                 return doc["site"]
+
+
         print(Counter(map_docs(fault)))
     """
     _needs_sandbox("map_docs")
