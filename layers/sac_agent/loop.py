@@ -65,7 +65,8 @@ def advance(context: Context) -> None:
                 results = context.claim.load(phase.results, object)
                 context.enter(resume_step(context, phase, calls.Served(results)))
             case RunningItems():
-                context.enter((map_docs if context.is_slice else parallel).run_items(context))
+                work = map_docs.run_items if context.is_slice else parallel.run_items
+                context.enter(work(context))
             case Answering():
                 context.enter(check_answer(context, phase.text))
 
@@ -190,7 +191,8 @@ def _execute(context: Context, job: Start | Resume) -> Outcome:
 def _after_program(context: Context, outcome: Outcome) -> Phase:
     """Pause the step, or commit it or roll it back, and tell the model how it went."""
     if context.state.items:
-        return (map_docs if context.is_slice else parallel).record_items(context, [outcome])
+        keep = map_docs.record_items if context.is_slice else parallel.record_items
+        return keep(context, [outcome])
     claim, run, step = context.claim, context.run, context.run.steps[-1]
     step.output = outcome.output
     if not isinstance(outcome.end, Paused):

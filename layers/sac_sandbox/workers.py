@@ -102,8 +102,9 @@ def _serve(pipe: Connection) -> None:
     sandbox = LocalSandbox(index_from(settings), Models(reranker=reranker))
     while True:
         if (message := pipe.recv()) is not STOP:
+            setting, job = message
             try:
-                pipe.send(sandbox.run(*message, is_stopped=pipe.poll))
+                pipe.send(sandbox.run(setting, job, pipe.poll))
             except SacError as error:
                 pipe.send(error)
 
