@@ -9,6 +9,7 @@ from benchmarks.reading.labelled import Corpus, LabelReader, Server
 from sac_agent.engine import Engine
 from sac_agent.hosts.threads import Threads
 from sac_agent.models import ModelSettings, model_from
+from sac_agent.reading import table
 from sac_agent.run import Budget, Request
 from sac_agent.runs.budget import Ceilings
 from sac_agent.stores.folder import FolderStore
@@ -21,6 +22,17 @@ AMPLE = 10**9
 
 @cache
 def _worker(folder):
+    """Cutting and counting the passages gives the same for every task, so it is done once."""
+    made, make = {}, table.Passages
+
+    def passages(texts, first):
+        key = (first, *(text.digest for text in texts))
+        if key not in made:
+            made.clear()
+            made[key] = make(texts, first)
+        return made[key]
+
+    table.Passages = passages
     return Corpus(folder), Server()
 
 

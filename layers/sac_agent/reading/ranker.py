@@ -59,6 +59,7 @@ class Ranker:
         # Where a passage stands counts as a word: names and dates tend to come first.
         placed = [(text, n) for passages in documents for n, text in enumerate(passages)]
         chunks = [self._counted(placed[n : n + CHUNK]) for n in range(0, len(placed), CHUNK)]
+        self._numbers = defaultdict(int, self._numbers)  # any other word is feature 0
         holding = np.zeros(FEATURES, np.int32)
         for chunk in chunks:
             holding += np.bincount(chunk.columns, minlength=FEATURES)
@@ -78,9 +79,11 @@ class Ranker:
         labels = dict.fromkeys(self._presumed_no, False) | verdicts
         invented = self._scaled(self._weighted(self._counted([(one, -1) for one in examples])))
         rows = _stacked([self._rows.only(list(labels)), invented])
-        used, columns = np.unique(rows.columns, return_inverse=True)
+        used = np.zeros(self._column_of[-1] + 1, bool)
+        used[rows.columns] = True
+        columns = (np.cumsum(used) - 1)[rows.columns]
         targets = np.array([*labels.values(), *[True] * len(examples)], float)
-        weights = np.zeros(self._column_of[-1] + 1, np.float32)
+        weights = np.zeros(len(used), np.float32)
         weights[used] = _fit(rows._replace(columns=columns), targets - targets.mean())
         own = self._rows.times(weights)
         scores = own.copy()
