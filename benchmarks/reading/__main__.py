@@ -22,6 +22,7 @@ ARMS = {
     "noisy": "the same, with a reader that misses 10%% and wrongly accepts 1%% of passages",
     "review": "review, on the tasks of kind `extract`",
     "everything": 'find with read="all"',
+    "bargain": "the peer BARGAIN, which must be installed",
 }
 
 

@@ -73,6 +73,10 @@ class LabelReader:
             return " ".join(picked) or "0"
         return json.dumps({"1": self._answer(text)}, ensure_ascii=False)
 
+    def accepts(self, name):
+        """For a peer that shows it a whole document."""
+        return any(self._quote(name, span) for span, _ in self._corpus.passages[name])
+
     def _answer(self, message):
         title, _, shown = message.partition("\n\n")
         shown = flat(shown)

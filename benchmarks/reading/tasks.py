@@ -75,13 +75,20 @@ def measure(folder, index, arm, label):
     reader = LabelReader(corpus, label, *((0.1, 0.01) if arm == "noisy" else ()))
     run, scored = partial(_run, folder, index, reader), partial(_scored, label, corpus.documents)
     name, question = label.get("category", label["id"]), label["description"]
-    if arm == "review":
+    condition = f"{name}: {question}".lstrip(": ")
+    if arm == "bargain":
+        from benchmarks.reading.peer import bargain
+
+        kept, spent = bargain(corpus, reader, condition)
+        rows = [{"source": corpus.documents[one].get("url") or one} for one in kept]
+        result = scored(rows, None, spent)
+    elif arm == "review":
         rows, *rest = run("emit(review(params))", {name: question})
         result = scored([row for row in rows if row[name] is not None], *rest)
     else:
         code = "emit(find(params['condition'], read=params['read']))"
         params = {
-            "condition": f"{name}: {question}".lstrip(": "),
+            "condition": condition,
             "read": "all" if arm == "everything" else None,
         }
         result = scored(*run(code, params))

@@ -128,7 +128,7 @@ def _gather(parent: Claim, fan: FannedOut) -> tuple[Outcome, list[Any], bool]:
         run, items = branch.run, branch.state.items
         parent.run.usage.add(run.usage)
         parent.run.coverage = merged(parent.run.coverage, run.coverage)
-        parent.state.ran_out |= branch.state.ran_out
+        parent.state.was_cut |= branch.state.was_cut
         size += sum(blob.size for blob in (items.outcomes if items else run.ledger))
         if size > FAN_OUT_BYTES:
             run.status, run.error, run.ledger, branch.state.items = "failed", TOO_MUCH, [], None

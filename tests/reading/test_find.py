@@ -115,6 +115,15 @@ def test_an_invented_quote_gives_no_row_and_the_run_says_so(few):
     assert (done.status, sources(done)) == ("incomplete", {url(0), url(5)})
     assert f"{url(3)}: The model's quote is not in the document" in done.error
     assert (done.coverage[0].ended, done.coverage[0].missing_high) == ("error", 1)
+    few.model.script(otherwise=reads)
+    assert (few.client.resume(done.id).status, len(few.model.requests)) == ("completed", 1)
+
+
+def test_a_reader_is_told_of_a_bad_reply_and_may_leave_words_out_of_a_quote(few):
+    few.model.script("It does.", '{"1": {"quote": "The roof ... since May.", "value": true}}')
+    done = few.run("emit(find('The roof leaks.', docs='l000'))")
+    assert (done.status, done.rows[0]["quote"]) == ("completed", ["The roof", "since May."])
+    assert "Reply again" in few.model.requests[1]["messages"][-1]["content"]
 
 
 def test_a_reader_that_refuses_every_call_is_not_asked_for_long(many):

@@ -49,7 +49,7 @@ def serve(context: Context, waiting: Waiting, arguments: Arguments) -> Served:
     reader = Reader(context, cache.save)
     reader.read(job for reading in readings for job in reading.next_job())
     cache.merge()
-    context.state.ran_out |= reader.out_of_tokens
+    context.state.was_cut |= reader.out_of_tokens
     extracted = [one.result or one.left(reader.stopped) for one in readings]
     return Served(
         msgspec.to_builtins(extracted),

@@ -1,6 +1,7 @@
 """One column's cells: what is known of each document, and the call that fills a cell."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from sac_sdk.reading import Column, Coverage, Ending, Text
 from sac_sdk.text import clip
 
 UNSETTLED = -1
+_LEFT_OUT = re.compile(r"\[?(?:\.\.\.|…)\]?")
 
 
 class Answer(Struct, omit_defaults=True):
@@ -97,15 +99,21 @@ def asking(columns: list[Cells], n: int, span: Span, then: Callable[[], None]) -
     text, asked = columns[0].texts[n], [cells.column for cells in columns]
     part = Source(text.text[slice(*span)])
 
-    def located(quote: str) -> tuple[str, int | None]:
+    def located(quote: str) -> list[tuple[str, int | None]]:
+        """A quote with words left out of it counts as several."""
         for source in (part, Source(text.title)):
             if found := source.find(quote):
-                return source.text[slice(*found)], found[0] if source is part else None
+                return [(source.text[slice(*found)], found[0] if source is part else None)]
+        pieces = [piece for piece in _LEFT_OUT.split(quote) if piece.strip()]
+        if pieces and pieces != [quote]:
+            return [one for piece in pieces for one in located(piece)]
         raise BadReply(f"The model's quote is not in the document: {clip(quote, 80)!r}")
 
     def take(reply: str) -> list[Job]:
         given = prompts.answers_in(reply, asked)
-        answers = [Answer(value, list(map(located, quotes))) for value, quotes in given]
+        answers = [
+            Answer(value, [x for q in quotes for x in located(q)]) for value, quotes in given
+        ]
         for cells, answer in zip(columns, answers, strict=True):
             cells.cache.put(text.id, _key(text, span), answer)
         then()

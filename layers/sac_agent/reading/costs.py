@@ -16,16 +16,13 @@ FIRST_ROUNDS = 4_000  # with less for a column, a ranked reading would show noth
 MARGIN = 20_000  # for the planner, and for what is set aside while calls are under way
 
 
-def tokens_in(text: Text) -> int:
-    return math.ceil(text.size / BYTES_PER_TOKEN)
+def of_text(text: Text, columns: int) -> int:
+    calls = math.ceil(text.size / PART_BYTES)
+    return math.ceil(text.size / BYTES_PER_TOKEN) + calls * (CALL + COLUMN * columns)
 
 
 def of_whole(wanted: dict[int, list[Cells]], in_scope: int) -> Estimate:
-    total = 0
-    for n, columns in wanted.items():
-        text = columns[0].texts[n]
-        calls = math.ceil(text.size / PART_BYTES)
-        total += tokens_in(text) + calls * (CALL + COLUMN * len(columns))
+    total = sum(of_text(columns[0].texts[n], len(columns)) for n, columns in wanted.items())
     # A document is left once its cells are filled, so it may well cost less.
     return _estimate(in_scope, total // 3, total, total * 5 // 4, whole=True)
 

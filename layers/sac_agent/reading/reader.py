@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sac_agent import spending
 from sac_agent.context import Context
 from sac_agent.limits import BAD_REPLIES, EXTRACT_BATCH, EXTRACT_REPLY_TOKENS
+from sac_agent.models.conversation import ModelTurn, UserTurn
 from sac_agent.models.port import (
     Busy,
     Completion,
@@ -17,6 +18,7 @@ from sac_agent.models.port import (
     estimate,
 )
 from sac_agent.runs.budget import ran_out, tokens_left
+from sac_sdk.text import clip
 
 PLANNER_TOKENS = 6_000  # besides its conversation, kept back so that it can still answer
 
@@ -98,6 +100,8 @@ class Reader:
                 return []
             job.second_chances -= 1
             if job.second_chances >= 0:
+                said = ModelTurn(clip(reply.said.text.strip(), 2_000) or "…")
+                job.prompt.turns += [said, UserTurn(f"{bad}\nReply again, as you were asked to.")]
                 return [job]
             job.fail(str(bad))
             return []

@@ -28,12 +28,12 @@ def serve(
         table = Table(context.claim.store, context.sandbox, asked.view, context.reader, reading)
         reader = table.read(context)
     except (Refused, Invalid, TooLarge) as refusal:
-        context.state.ran_out |= isinstance(refusal, Refused)
+        context.state.was_cut |= isinstance(refusal, Refused)
         return Served(error=f"{function}(): {refusal}")
     stop: Ending | None = "budget" if reader.out_of_tokens else "error" if reader.stopped else None
     coverage, rows = table.coverage(stop), rows_of(table)
     context.run.coverage = merged(context.run.coverage, coverage)
-    context.state.ran_out |= any(one.ended == "budget" for one in coverage)
+    context.state.was_cut |= any(one.ended in ("budget", "error") for one in coverage)
     shortfalls, succeeded = [], []
     for cells, own in zip(table.columns, coverage, strict=True):
         subject = f"{function}() {digest(cells.column, reading.scope)}"

@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from sac_agent.context import Context
+from sac_agent.limits import CEILING_TOKENS
 from sac_agent.models.port import Model
 from sac_agent.reading import costs, examples
 from sac_agent.reading.cache import Cache
@@ -59,7 +60,7 @@ class Table:
     def read(self, context: Context) -> Reader:
         reader = Reader(context, lambda: self._save(context))
         estimate = self.estimate()
-        if estimate.whole and estimate.tokens_high <= reader.tokens_left:
+        if estimate.whole and estimate.tokens <= reader.tokens_left:
             reader.read(WholeReading(self._to_read_whole()).jobs())
         elif reader.tokens_left < min(costs.FIRST_ROUNDS * len(self.columns), estimate.tokens) or (
             estimate.tokens and self._reading.everything
@@ -78,7 +79,8 @@ class Table:
 
     def budget_needed(self, context: Context) -> str:
         total = costs.rounded(spent(context.run) + self.estimate().tokens_high + costs.MARGIN)
-        return f"Set max_tokens to {total:,}{' for each branch' * context.in_branch}."
+        ceiling = " The operator's SAC_MAX_TOKENS must allow that." * (total > CEILING_TOKENS)
+        return f"Set max_tokens to {total:,}{' for each branch' * context.in_branch}.{ceiling}"
 
     def coverage(self, stop: Ending | None) -> list[Coverage]:
         depth = 1_000 if self._reading.everything else self._reading.depth
@@ -99,7 +101,8 @@ class Table:
             }
             return {n: own for n, own in columns.items() if own}
 
-        if self._reading.everything or sum(map(costs.tokens_in, self.texts)) <= WHOLE_TOKENS:
+        is_small = sum(costs.of_text(text, 1) for text in self.texts) <= WHOLE_TOKENS
+        if self._reading.everything or is_small:
             return wanted(float("inf"))
         unsettled = wanted(self._reading.depth)
         sharing = len({id(cells) for own in unsettled.values() for cells in own})

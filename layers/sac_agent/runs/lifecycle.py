@@ -88,7 +88,7 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None 
     run, state = claim.run, claim.state
     if read:
         _read_further(run, read)
-    if state.checkpoint and (read or (state.ran_out and run.status != "completed")):
+    if state.checkpoint and (read or (state.was_cut and run.status != "completed")):
         rewinding.rewind(claim, state.checkpoint)
     elif isinstance(state.phase, Ending):
         if state.phase.interrupted is None:

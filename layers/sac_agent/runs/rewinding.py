@@ -9,7 +9,7 @@ from sac_agent.runs.transcript import Transcript
 def mark(claim: Claim) -> None:
     """Call before a step commits."""
     run, state = claim.run, claim.state
-    has_more = state.ran_out or any(one.ended != "whole" for one in run.coverage)
+    has_more = state.was_cut or any(one.ended != "whole" for one in run.coverage)
     if has_more and state.checkpoint is None:
         state.checkpoint = Checkpoint(
             steps=len(run.steps),
@@ -25,7 +25,7 @@ def rewind(claim: Claim, to: Checkpoint) -> None:
     run, state = claim.run, claim.state
     claim.enter(RunningStep())
     claim.discard(*run.ledger, run.undone, state.variables)
-    state.checkpoint, state.ran_out = None, False
+    state.checkpoint, state.was_cut = None, False
     state.variables, state.transcript = to.variables, claim.load(to.transcript, Transcript)
     claim.discard(to.transcript)
     run.ledger, run.undone, run.shortfalls = to.ledger, to.undone, to.shortfalls

@@ -110,7 +110,7 @@ class LoopState(Struct, kw_only=True):
     fan_outs: int = 0
     items: Items | None = None
     checkpoint: Checkpoint | None = None
-    ran_out: bool = False  # a reading was cut or refused for want of tokens
+    was_cut: bool = False  # a reading stopped short, and `resume` would take it further
 
     def stopped(self, status: Status, error: str | None = None) -> Ending:
         """The phase of a run that stops where it is. One that is ending already keeps its end."""
