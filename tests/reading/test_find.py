@@ -1,6 +1,8 @@
 import pytest
+from click.testing import CliRunner
 
 from sac import SacError
+from sac.cli.commands import runs
 from sac_agent.reading import table
 from sac_sdk import limits
 from sac_sdk.documents import Document
@@ -186,6 +188,18 @@ def test_the_reader_is_a_model_of_its_own_with_its_own_usage(tmp_path, model_ser
     assert (
         sum(m.input_tokens + m.output_tokens for m in usage.by_model.values()) == usage.total_tokens
     )
+
+
+def test_the_command_shows_coverage_and_reads_on(many, tmp_path):
+    def sac(*arguments):
+        environment = many.model.environment | {"SAC_HOME": str(tmp_path)}
+        return CliRunner().invoke(runs.command, arguments, env=environment).output
+
+    many.model.script(run(FIND), otherwise=lambda r: "Some." if r.get("tools") else reads(r))
+    asked = many.client.ask("Which roofs leak?")
+    shown = " ".join(sac("show", asked.id).split())
+    assert f"Coverage: {asked.coverage[0].summary}" in shown and "--read more" in shown
+    assert "The rest were read whole." in " ".join(sac("resume", asked.id, "--read", "all").split())
 
 
 def test_the_coverage_of_branches_reaches_the_run(few):

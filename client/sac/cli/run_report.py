@@ -87,6 +87,8 @@ def _activity(run: Run) -> str:
     doing = "Running the program" if step else "Waiting for the model"
     if wait := run.waiting_for:
         doing = f"Waiting for {wait.model} at {wait.server}"
+    if reading := [one for one in run.coverage if one.ended == "reading"]:
+        doing = f"Reading, {sum(one.found for one in reading):,} found"
     if step and step.branches:
         doing = f"Running {counted(step.branches, 'branch', 'branches')}"
     if run.progress:
@@ -115,8 +117,22 @@ def show(run: Run, *, as_json: bool = False, out: Path | None = None) -> None:
     if written:
         terminal.note(f"Wrote {counted(len(run.rows), 'row')} to {out}")
     _show_web(run)
+    _show_reading(run)
     if run.error:
         terminal.note(run.error, "yellow" if run.status == "incomplete" else "red")
+
+
+def _show_reading(run: Run) -> None:
+    # What a program printed is part of its result. What a model's program printed is not.
+    shown = "".join([run.answer or "", *(step.output for step in run.steps if not run.question)])
+    for one in run.coverage:
+        if one.summary not in shown:
+            terminal.note(f"Coverage: {one.summary}")
+    if run.ended and any(one.ended != "whole" for one in run.coverage):
+        terminal.note(f"To read on: sac runs resume {run.id} --read more (or --read all)")
+    if len(models := run.usage.by_model) > 1:
+        spent = (f"{name} {u.input_tokens + u.output_tokens:,}" for name, u in models.items())
+        terminal.note(f"Tokens by model: {', '.join(spent)}")
 
 
 def _show_web(run: Run) -> None:
