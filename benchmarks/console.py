@@ -1,4 +1,4 @@
-"""The console's table at 10,000 rows, beside a plain HTML table of the same rows."""
+"""The console's table at 10,000 rows by 20 columns, beside a plain HTML table of the same rows."""
 
 import statistics
 import tempfile
@@ -12,9 +12,16 @@ from tests.fixtures.api import serving
 from tests.fixtures.console import browser_path
 
 ROWS = 10_000
-ROUNDS = 7
-PROGRAM = """emit([{"operation": d["operation"], "service": d["service"], "length": len(d["text"]),
-                    "source": d["url"], "quote": d["text"][:120]} for d in scan()])"""
+ROUNDS = 5
+# Twenty columns. Each cell has its own quote, and one in seven is not stated.
+PROGRAM = """
+for d in scan():
+    words = (d["text"].split() or [d["operation"]]) * 18
+    row = {"operation": d["operation"], "service": d["service"]}
+    row |= {f"word {n}": words[n] if (n + len(d["text"])) % 7 else None for n in range(18)}
+    quotes = {name: row[name] and row[name][:40] for name in list(row)[2:]}
+    emit([row | {"source": d["url"], "quote": quotes}])
+"""
 # From the action until the frame that shows it has been drawn.
 TIMED = """async round => {
     const drawn = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
@@ -40,6 +47,10 @@ ACTIONS = {
         "document.querySelectorAll('[role=columnheader] button')[round % 2].click()",
         "const by = ['operation', 'service'][round % 2], { compare } = new Intl.Collator();"
         "draw(rows.toSorted((a, b) => compare(a[by], b[by])))",
+    ),
+    "Scrolling": (
+        "document.querySelector('[role=grid]').scrollTop = 40_000 * (round + 1)",
+        "scrollTo(0, 40_000 * (round + 1))",
     ),
     "Filtering": (
         f"const box = document.querySelector('[type=search]'); box.value = {WORD};"

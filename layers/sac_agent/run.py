@@ -124,6 +124,7 @@ class Run(Struct, kw_only=True):
     shortfalls: list[Shortfall] = []  # what it is known to lack
     undone: Blob | None = None  # the whole record of that, which `sac_agent.shortfalls` keeps
     coverage: list[Coverage] = []  # of each condition or column that was read
+    cells_so_far: Blob | None = None  # of its latest `review`; `reading/progress.py` keeps it
     row_count: int = 0
     row_key: list[str] = []
     ledger: list[Blob] = []  # each step's rows and sources; `Engine.ledger` reads them

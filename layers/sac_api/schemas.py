@@ -62,7 +62,6 @@ class Run(RunSummary, kw_only=True):
     params: dict[str, Any]
     version: int | None = None  # of the saved program
     budget: Budget | None = None  # as it was granted
-    ceilings: Budget | None = None  # the most that the operator grants
     resumable: bool = False
     rows: list[Row]
     evidence: list[Evidence | None] = []  # for each row, in the same order

@@ -117,7 +117,7 @@ def test_a_run_out_of_budget_goes_on_with_a_larger_one(console):
     console.shows("To go further, resume with more tokens.")
     expect(console.page.get_by_text("max_tokens")).to_have_count(0)
     console.button("Resume").click()
-    ceiling = stopped["ceilings"]["max_tokens"]
+    ceiling = console.host.get("/v1/caller").json()["ceilings"]["max_tokens"]
     console.shows(f"At most {ceiling:,} on this server")
     console.page.get_by_label("Tokens").fill(str(ceiling + 1))
     console.page.keyboard.press("Enter")

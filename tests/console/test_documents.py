@@ -86,3 +86,17 @@ def test_a_key_with_a_filter_browses_its_own_documents_and_is_offered_no_change(
     console.open("/#/documents", key=key)
     expect(console.page.locator(".listing li")).to_contain_text(["Survey of voles"])
     expect(console.page.locator("main").get_by_role("button")).to_have_count(1)
+
+
+def test_a_date_that_could_be_read_two_ways_is_the_users_choice(console):
+    content = base64.b64encode(b"tenant,moved\nAnn,03/04/2024\nBo,05/06/2024\n").decode()
+    console.open("/#/documents")
+    console.page.locator(".drop").evaluate(DROP, ["moves.csv", content])
+    expect(console.button("Day first")).to_be_visible()
+    expect(console.page.get_by_text("--date-order")).to_have_count(0)
+    console.button("Day first").click()
+    console.shows("5 documents")
+    console.field("Search documents").fill("Ann")
+    expect(console.page.locator(".listing li")).to_have_count(1)
+    console.page.locator(".listing li button").first.click()
+    expect(console.source).to_contain_text("2024-04-03")

@@ -7,7 +7,7 @@ import msgspec
 from sac_agent.context import Context
 from sac_agent.limits import CEILING_TOKENS
 from sac_agent.models.port import Model
-from sac_agent.reading import costs, examples
+from sac_agent.reading import costs, examples, progress
 from sac_agent.reading.cache import Cache
 from sac_agent.reading.cells import Cells
 from sac_agent.reading.ranked import Passages, RankedReading
@@ -151,6 +151,7 @@ class Table:
         for cells in self.columns:
             cells.cache.save()
         context.run.coverage = merged(context.run.coverage, self.coverage("reading"))
+        progress.keep(context, self.columns)
 
     def _pool(self, **candidates: Any) -> Pool:
         arguments = {"query": self._reading.query, "filters": self._reading.filters, **candidates}

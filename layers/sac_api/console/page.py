@@ -16,7 +16,7 @@ from sac_api.http.routing import ApiCall, route
 from sac_sdk.index.languages import COMMON_WORDS
 
 HERE = Path(__file__).parent
-STYLES = ("theme", "controls", "pages", "run", "code", "table", "source", "documents")
+STYLES = ("theme", "controls", "pages", "run", "code", "table", "source", "documents", "review")
 IMPORT = re.compile(r'^import (\{[^}]*\}) from "(\.[\w./]+)\.js";', re.MULTILINE)
 EXPORT = re.compile(r"^export ((?:(?:async )?function\*?|class|const) (\w+))", re.MULTILINE)
 

@@ -81,6 +81,7 @@ Length = Annotated[int, Meta(ge=1, le=limits.TEXT_CHARACTERS)]
 class DocumentsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
     limit: Annotated[int, Meta(ge=1, le=limits.PAGE_DOCUMENTS)] = 100
     cursor: paging.Offset | None = None
+    q: str | None = None
 
 
 class TextQuery(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -98,9 +99,9 @@ class LocateRequest(Struct, kw_only=True, forbid_unknown_fields=True):
 
 @route("GET", "/v1/collections/{name}/documents", "read")
 def list_documents(call: ApiCall, name: str, query: DocumentsQuery) -> DocumentPage:
-    """List documents by id, without their text."""
+    """List documents by id, without their text. With `q`, only those that have all its words."""
     start = int(query.cursor or 0)
-    arguments = {"limit": query.limit, "offset": start}
+    arguments = {"limit": query.limit, "offset": start, "query": query.q}
     found = call.services.sandbox.query(call.caller.view(name), "documents", arguments)
     page = paging.fitting(found["documents"])
     end = start + len(page)

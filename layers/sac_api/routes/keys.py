@@ -1,7 +1,8 @@
 """Making, listing and revoking keys."""
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
+from sac_agent.run import Budget
 from sac_api import keys
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Grant, Key, Keys, NewKey
@@ -13,18 +14,22 @@ class Permissions(Struct):
     filtered: bool
     read_only: bool
     programs_only: bool
+    web: bool  # it may reach the web, and a provider is set up
+    ceilings: Budget  # the most that a run is granted
 
 
 @route("GET", "/v1/caller", "any")
 def describe_caller(call: ApiCall) -> Permissions:
     """Say what this request's key may do."""
-    caller = call.caller
+    caller, engine = call.caller, call.services.engine
     return Permissions(
         id=caller.id,
         collections=caller.collections,
         filtered=bool(caller.forced),
         read_only=caller.read_only or caller.programs_only,
         programs_only=caller.programs_only,
+        web=bool(engine.web) and (caller.web or caller.admin),
+        ceilings=convert(engine.ceilings, Budget, from_attributes=True),
     )
 
 

@@ -18,6 +18,7 @@ from sac_api.services import Services
 from sac_ingest import limits as ingest_limits
 from sac_ingest.hosted import statuses, uploaded_files, uploads
 from sac_ingest.hosted.statuses import RECEIPTS, UPLOADS, FileStatus, Receipt
+from sac_ingest.options import Options
 from sac_sdk.errors import Conflict, Invalid, NotFound
 from sac_sdk.index.port import Written
 
@@ -34,6 +35,9 @@ class NewUpload(Struct, forbid_unknown_fields=True):
     embedder: Annotated[str, Meta(min_length=1, max_length=1000)] | None = None
     file: FilePath | None = None  # such as "Contracts/Acme.pdf"
     size: Annotated[int, Meta(ge=0)] = 0  # of the file, if one that is too large is not to be sent
+    date_order: Literal["dmy", "mdy"] | None = None  # these three are options of `sac ingest`
+    decimal: Literal["point", "comma"] | None = None
+    header: bool | None = None
 
 
 class Destination(Struct):
@@ -82,6 +86,7 @@ def start_upload(call: ApiCall, name: str, body: NewUpload) -> Upload:
         owner=call.caller.id,
         embedder=body.embedder,
         file=body.file,
+        options=msgspec.convert(body, Options, from_attributes=True),
     )
     _save(services, receipt)
     if body.file and (reason := uploaded_files.refusal(body.file, body.size)):

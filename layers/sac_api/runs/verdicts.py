@@ -128,9 +128,9 @@ def forget(store: Store, collection: str, documents: Iterable[str] | None = None
 
 
 def _place(run: Run, backed: Backed) -> tuple[str, str] | None:
-    """The row's collection and document. A computed row has none."""
+    """The row's collection and document. A computed row has none, nor has a web page's."""
     evidence = backed[1]
-    if evidence is None or evidence.document is None:
+    if evidence is None or evidence.document is None or evidence.fetched:
         return None
     return evidence.collection or run.request.view.collection, evidence.document
 

@@ -7,7 +7,7 @@ import msgspec
 
 from sac_agent.engine import Engine
 from sac_agent.programs.tracking import Tracking
-from sac_agent.run import Budget, Run
+from sac_agent.run import Run
 from sac_api import schemas
 from sac_api.http import paging
 from sac_api.http.messages import HttpReply
@@ -56,7 +56,6 @@ def present(call: ApiCall, run: Run) -> schemas.Run:
         params=run.request.params,
         version=tracking.version if (tracking := Tracking.of(run)) else None,
         budget=run.request.budget,
-        ceilings=msgspec.convert(call.services.engine.ceilings, Budget, from_attributes=True),
         resumable=run.ended is not None and not run.reached_end,
         rows=page.rows,
         evidence=page.evidence,

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from sac_ingest import limits
+from sac_ingest.options import Options
 from sac_sdk.errors import check_format
 from sac_sdk.index.port import Written
 
@@ -32,6 +33,7 @@ class Receipt(_Status, kw_only=True):
     embedder: str | None = None
     written: Written | None = None
     file: str | None = None  # its path, if the upload is one file and not a batch
+    options: Options | None = None
     last_offset: int | None = None  # of a file's last part, once that is sent
     documents: int = 0
     notes: list[str] = []

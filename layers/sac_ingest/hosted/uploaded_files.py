@@ -10,6 +10,7 @@ from sac_ingest.hosted import originals, statuses
 from sac_ingest.hosted.indexing import index_file
 from sac_ingest.hosted.originals import Objects
 from sac_ingest.hosted.statuses import RECEIPTS, UPLOADS, FileStatus, Receipt
+from sac_ingest.options import Options
 from sac_ingest.summary import Reasons
 from sac_ingest.writer import Writer
 from sac_sdk.errors import Invalid, SacError, TooLarge
@@ -52,7 +53,9 @@ def take(receipt: Receipt, writer: Writer, objects: Objects) -> None:
     status, reasons = FileStatus(file=SCHEME + receipt.file, status="indexing"), Reasons()
     with tempfile.TemporaryDirectory() as folder:
         name, url = PurePosixPath(receipt.file).name, url_of(receipt.file)
-        file = File(path=Path(folder, "file"), url=url, name=name)
+        file = File(
+            path=Path(folder, "file"), url=url, name=name, options=receipt.options or Options()
+        )
         try:
             _join_parts(receipt, objects, file.path)
             index_file(file, writer, receipt.collection, status, reasons, {FIELD: receipt.file})

@@ -1,11 +1,12 @@
 // The bar, and which page is shown.
 
-import { HOME, documentsPlace, go, here } from "./app/places.js";
+import { HOME, documentsPlace, go, here, newReviewPlace } from "./app/places.js";
 import { forget, forgetKey, heldKey, recall, remember } from "./app/session.js";
 import { signInByLink, signInPage, signOut } from "./app/signin.js";
 import { homePage } from "./ask/home.js";
 import { documentsPage } from "./documents/page.js";
 import { programPage } from "./programs/page.js";
+import { reviewPage } from "./review/page.js";
 import { runPage } from "./run/page.js";
 import { button, iconButton, notice, prose, toast } from "./ui/controls.js";
 import { fill, h } from "./ui/dom.js";
@@ -14,9 +15,10 @@ import { icon } from "./ui/icons.js";
 const PAGES = new Map([
   ["runs", runPage],
   ["programs", programPage],
+  ["review", reviewPage],
   ["documents", documentsPage],
 ]);
-const PARTS = { Ask: HOME, Documents: documentsPlace() };
+const PARTS = { Ask: HOME, Review: newReviewPlace(), Documents: documentsPlace() };
 const view = document.getElementById("view");
 let leaving = new AbortController();
 let shownWith; // the key

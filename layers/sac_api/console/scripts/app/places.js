@@ -15,7 +15,7 @@ export const documentsPlace = (collection = "") => path`#/documents/${collection
 
 export const reviewPlace = (id) => path`#/review/${id}`;
 
-export const newReviewPlace = (collection) => `#/review${search({ collection })}`;
+export const newReviewPlace = (collection, words) => `#/review${search({ collection, words })}`;
 
 export function here() {
   const [route, query] = location.hash.slice(2).split("?");

@@ -1,15 +1,15 @@
 // The first page: pick a collection and ask, or open what came before.
 
-import { get, path } from "../app/api.js";
+import { caller, get, path } from "../app/api.js";
 import { documentsPlace, startRun } from "../app/places.js";
-import { draft, recall, remember } from "../app/session.js";
+import { draft } from "../app/session.js";
 import { editor, listing } from "../ui/code.js";
 import { form, notice, prose, submit, switcher, waiting } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { counted } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { questionBox } from "../ui/question.js";
 import { recentRuns, savedPrograms } from "./library.js";
+import { sourcesPicker } from "./sources.js";
 
 const EXAMPLE = 'for hit in search("your words", k=5):\n    print(hit["title"])';
 
@@ -26,8 +26,11 @@ export async function homePage(view, { signal }) {
     ),
   );
   try {
-    const { collections } = await get("/v1/collections", { signal });
-    if (collections.length) fill(start, composer(collections, signal));
+    const [{ collections }, may] = await Promise.all([
+      get("/v1/collections", { signal }),
+      caller(),
+    ]);
+    if (collections.length || may.web) fill(start, composer(collections, may, signal));
     else fill(start, noDocuments("There are no documents yet"));
     if (document.activeElement === document.body) start.querySelector("textarea")?.focus();
   } catch (error) {
@@ -36,7 +39,7 @@ export async function homePage(view, { signal }) {
   }
 }
 
-function composer(collections, signal) {
+function composer(collections, may, signal) {
   const question = questionBox("Question", "Ask for a fact, a count, or a table of every case");
   const drafts = { question: draft("question"), code: draft("program"), mode: draft("mode") };
   const program = editor(drafts.code.read() ?? "", { placeholder: EXAMPLE });
@@ -45,13 +48,10 @@ function composer(collections, signal) {
     code: drafts.code.keep(program.input),
   };
   const [box, send, about] = [h("div"), submit(), h("div")];
-  const picker = h("select", { "aria-label": "Collection", onchange }, collections.map(option));
+  const sources = sourcesPicker(collections, may, (chosen) =>
+    fill(about, chosen && describe(chosen, signal)),
+  );
   let mode;
-
-  function onchange() {
-    remember("collection", picker.value);
-    fill(about, describe(collections[picker.selectedIndex], signal));
-  }
 
   function onMode(chosen) {
     mode = chosen;
@@ -61,25 +61,17 @@ function composer(collections, signal) {
     inputs[mode].focus();
   }
 
-  const names = collections.map((each) => each.name);
-  picker.value = [recall("collection"), "default", names[0]].find((name) => names.includes(name));
-  onchange();
   question.value = drafts.question.read() ?? "";
   onMode(drafts.mode.read() ?? "question");
   const modes = switcher("What to send", { question: "Question", code: "Program" }, mode, onMode);
 
   async function start() {
-    await startRun({ [mode]: inputs[mode].value, collection: picker.value });
+    await startRun({ [mode]: inputs[mode].value, ...sources.chosen() });
     drafts[mode].clear();
     drafts.mode.clear();
   }
 
-  return [form("composer", start, box, h("div.tools", picker, modes, send)), about];
-}
-
-function option({ name, documents }) {
-  const size = documents === null ? "unreadable" : counted(documents, "document");
-  return h("option", { value: name }, `${name} · ${size}`);
+  return [form("composer", start, box, h("div.tools", sources.element, modes, send)), about];
 }
 
 export function noDocuments(title, collection) {

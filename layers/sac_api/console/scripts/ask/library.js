@@ -1,10 +1,12 @@
 // The lists of earlier runs and of saved programs.
 
 import { follow, pages } from "../app/api.js";
-import { programPlace, runPlace } from "../app/places.js";
+import { programPlace, reviewPlace, runPlace } from "../app/places.js";
+import { looksLikeReview } from "../review/plan.js";
 import { button, facts, prose, searchBox, status, waiting } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, clipped, counted } from "../ui/format.js";
+import { sourcesInWords } from "./sources.js";
 
 const PAGE = 8;
 
@@ -20,14 +22,15 @@ export function recentRuns(signal) {
 
 /** A run that is at work is followed to its end. */
 export function runEntry(first, signal) {
-  const figures = ({ status: name, collection, row_count, created }) =>
-    facts(status(name), collection, counted(row_count, "row"), ago(created));
+  const figures = (run) =>
+    facts(status(run.status), sourcesInWords(run), counted(run.row_count, "row"), ago(run.created));
   const place = h("div", figures(first));
   async function keepUp() {
     for await (const run of follow(first.id, { signal })) fill(place, figures(run));
   }
   if (!first.ended) keepUp();
-  return h("a", { href: runPlace(first.id) }, h("span.name", first.title), place);
+  const href = (looksLikeReview(first) ? reviewPlace : runPlace)(first.id);
+  return h("a", { href }, h("span.name", first.title), place);
 }
 
 export function savedPrograms(signal) {
@@ -42,7 +45,7 @@ export function savedPrograms(signal) {
   return section("Saved programs", shelf("programs", entry, empty, {}, signal));
 }
 
-const section = (title, content, tool) =>
+export const section = (title, content, tool) =>
   h("section", { "aria-label": title }, h("header", h("h2.label", title), tool), content);
 
 export function shelf(kind, entry, empty, query, signal) {

@@ -5,13 +5,15 @@ import { heldKey } from "../app/session.js";
 import { button, confirmDialog, iconButton, prose } from "../ui/controls.js";
 import { fill, h, redrawn } from "../ui/dom.js";
 import { counted, number } from "../ui/format.js";
+import { remark } from "./choices.js";
 import { dismiss, isUnderWay, uploading, uploads } from "./uploads.js";
 
 const LISTED = 200; // of one upload's files; problems come first
 const PROBLEMS_FIRST = ["sending", "indexing", "failed", "noted", "skipped", "done", "queued"];
 
 /** One file, with what was read of it, what was left out, and why. */
-function fileLine({ path, status, sent, documents, error, notes = [] }, tool) {
+function fileLine(file, tool) {
+  const { path, status, sent, documents, error, notes = [] } = file;
   const [tone, words] = {
     queued: ["", "Waiting"],
     waiting: ["", "Waiting"],
@@ -26,7 +28,7 @@ function fileLine({ path, status, sent, documents, error, notes = [] }, tool) {
     h(
       "div",
       h("span.name", path),
-      [error, ...notes].map((line) => line && h("p.hint", prose(line))),
+      [error, ...notes].map((line) => line && remark(line, file)),
     ),
     documents > 1 && h("span.hint", counted(documents, "document")),
     h(`span.status${tone}`, words),
@@ -117,7 +119,7 @@ export async function fileList(collection, signal, onRemove) {
     const ask = () => confirmDialog(`Remove ${file}?`, consequence, "Remove", remove);
     // A file of the drop folder is removed there.
     return fileLine(
-      { ...each, path: file },
+      { ...each, path: file, file: null },
       file !== each.file && iconButton("trash", `Remove ${file}`, ask),
     );
   }

@@ -1,7 +1,7 @@
 // The Documents page: add files to a collection, and browse, search and remove its documents.
 
 import { caller, get, path } from "../app/api.js";
-import { HOME } from "../app/places.js";
+import { HOME, newReviewPlace } from "../app/places.js";
 import { remember } from "../app/session.js";
 import { sourcePane } from "../source/pane.js";
 import { facts, iconButton, notice, prose, searchBox, switcher, waiting } from "../ui/controls.js";
@@ -93,7 +93,14 @@ function collectionPane(collection, { mayWrite, source, signal, onCount }) {
       figures,
       facts(!error && counted(documents, "document"), attached && `your index ${attached}`),
     );
-    fill(actions, documents > 0 && h("a.button.plain", { href: HOME }, "Ask a question"), remove);
+    fill(
+      actions,
+      documents > 0 && [
+        h("a.button.plain", { href: HOME }, "Ask a question"),
+        h("a.button.primary", { href: newReviewPlace(name) }, icon("table"), "Review in a table"),
+      ],
+      remove,
+    );
     element.classList.toggle("bare", !documents);
     if (!error) return drawList();
     fill(list, notice("bad", "This collection cannot be read", h("p", prose(error))));

@@ -8,7 +8,7 @@ const AT_ONCE = 3;
 const ATTEMPTS = 4;
 const HIDDEN = /(^|\/)(\.|~\$|__MACOSX\/|(Thumbs\.db|desktop\.ini)$)/;
 
-/** Each is { collection, path, status, sent, documents, error, notes }. */
+/** Each is { collection, path, file, options, status, sent, documents, error, notes }. */
 export const uploads = [];
 /** Dispatches `change`, and `read` when the collection has new documents. */
 export const uploading = new EventTarget();
@@ -21,11 +21,12 @@ export function upload(collection, picked) {
   // The same path chosen again takes the place of its earlier outcome.
   const paths = new Set(picked.map(({ path }) => path.normalize()));
   dismiss((each) => each.collection === collection && paths.has(each.path));
-  for (const { path, file } of picked.toSorted(byPath)) {
+  for (const { path, file, options } of picked.toSorted(byPath)) {
     const one = {
       collection,
       path: path.normalize(),
       file,
+      options,
       key: heldKey(),
       status: "queued",
       sent: 0,
@@ -71,7 +72,9 @@ async function work() {
 async function sendFile(one) {
   const { collection, file, key } = one;
   const start = path`/v1/collections/${collection}/uploads`;
-  let state = await patiently(() => post(start, { file: one.path, size: file.size }, { key }));
+  let state = await patiently(() =>
+    post(start, { file: one.path, size: file.size, ...one.options }, { key }),
+  );
   const route = `${start}/${state.id}`;
   for (
     let offset = 0;

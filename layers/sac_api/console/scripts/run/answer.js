@@ -5,8 +5,8 @@ import { markdown } from "../ui/markdown.js";
 
 export function answer(text, citations, onCite) {
   const cite = (kind, n, ...label) => {
-    const { url, title } = citations[n];
-    const attributes = { type: "button", title: url, onclick: () => onCite(url) };
+    const { url, title, passage } = citations[n];
+    const attributes = { type: "button", title: url, onclick: () => onCite(url, passage) };
     return h(kind, { ...attributes, "aria-label": `Source ${n + 1} ${title || url}` }, label);
   };
   const place = (source) => citations.findIndex(({ url }) => url === source.trim());

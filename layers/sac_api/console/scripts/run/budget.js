@@ -1,12 +1,13 @@
 // What a run has spent, and going on with more.
 
-import { path, post } from "../app/api.js";
+import { caller, path, post } from "../app/api.js";
 import { go } from "../app/places.js";
 import { button, dialog, field, form, submit, toast } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { counted, number } from "../ui/format.js";
 
 const UNITS = { max_tokens: "tokens", max_steps: "steps", max_seconds: "seconds" };
+const NEEDED = /Set max_tokens to (\d[\d,]*)\./;
 
 export function tokensSpent({ usage, ended }) {
   const { total_tokens, input_tokens, output_tokens, model_calls, unconfirmed_tokens } = usage;
@@ -24,12 +25,19 @@ export function tokensSpent({ usage, ended }) {
 
 /** A message of the API, which names a request's fields, in this page's terms. */
 export const withoutApiNames = (message) =>
-  message.replace(/Raise max_(\w+) to go further\./g, "To go further, resume with more $1.");
+  message
+    .replace(/Raise max_(\w+) to go further\./g, "To go further, resume with more $1.")
+    .replace(new RegExp(NEEDED, "g"), "It needs a budget of $1 tokens.");
 
-export function resumeDialog({ id, usage, steps, budget, ceilings }) {
+/** A reading that was cut or refused names the budget that it needs, and can then go on. */
+export const canResume = (run) => run.resumable || NEEDED.test(run.error);
+
+export async function resumeDialog({ id, usage, steps, budget, error }) {
+  const { ceilings } = await caller();
   const inputs = Object.keys(UNITS).map((name) =>
     h("input", { name, type: "number", min: 1, placeholder: `${number(budget[name])}, as before` }),
   );
+  inputs[0].value = error?.match(NEEDED)?.[1].replaceAll(",", "") ?? "";
   const used = number(usage.total_tokens + usage.unconfirmed_tokens);
   const labels = [
     `Tokens (${used} used)`,

@@ -2,11 +2,12 @@
 
 import { get, path } from "../app/api.js";
 import { startRun } from "../app/places.js";
+import { sourcesOf } from "../ask/sources.js";
 import { listing } from "../ui/code.js";
 import { button, notice, prose } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { counted } from "../ui/format.js";
-import { resumeDialog, withoutApiNames } from "./budget.js";
+import { canResume, resumeDialog, withoutApiNames } from "./budget.js";
 
 export function outcome(run, { mends, onSource, signal }) {
   if (run.findings.drift?.length) return drift(run, onSource);
@@ -30,31 +31,32 @@ function repairNotice({ id, collection }, name, signal) {
   return place;
 }
 
-export function stopped(run, mends) {
+function stopped(run, mends) {
   const kept = run.row_count ? ` Its ${counted(run.row_count, "row")} so far can be read.` : "";
-  if (run.status === "failed" && !run.question && run.steps.at(-1)?.error) {
+  if (run.status === "failed" && !run.question && run.steps.at(-1)?.error && !canResume(run)) {
     const advice = run.steps.at(-1).code ? "Edit it below, and run it again." : "Tell its owner.";
     return notice("bad", "The program raised an error", h("p", advice + kept));
   }
-  const { question, collection, previous } = run;
-  const again = () => startRun({ question, collection, previous }, { mends });
+  const { question, previous } = run;
+  const again = () => startRun({ question, previous, ...sourcesOf(run) }, { mends });
   return notice(
     { failed: "bad", incomplete: "warn", cancelled: "calm" }[run.status],
     run.status === "failed" ? "This run failed" : `This run is ${run.status}`,
     run.error && h("p", prose(withoutApiNames(run.error))),
-    run.resumable && h("p", `It can go on from where it stopped.${kept}`),
+    canResume(run) && h("p", `It can go on from where it stopped.${kept}`),
     h(
       "div.actions",
-      run.resumable && button("plain", "Resume", () => resumeDialog(run)),
+      canResume(run) && button("plain", "Resume", () => resumeDialog(run)),
       question && !mends && button("quiet", "Ask again", again),
     ),
   );
 }
 
-function drift({ id, program, version, collection, params, findings, error }, onSource) {
+function drift(run, onSource) {
+  const { id, program, version, params, findings, error } = run;
   const route = path`/v1/programs/${program}/repair`;
   const repair = () => startRun({ run: id }, { route, mends: program });
-  const accept = () => startRun({ program, version, collection, params, accept: id });
+  const accept = () => startRun({ program, version, params, accept: id, ...sourcesOf(run) });
   const source = ({ message, example }) => [
     h("p", message),
     example.text && listing("output", "The start of an example", example.text),

@@ -1,9 +1,11 @@
 // A run's page: its story on one side, and its rows and their sources on the other.
 
 import { follow, get, path, post } from "../app/api.js";
-import { programPlace, runPlace, startRun } from "../app/places.js";
+import { programPlace, reviewPlace, runPlace, startRun } from "../app/places.js";
 import { draft } from "../app/session.js";
+import { sourcesInWords, sourcesOf } from "../ask/sources.js";
 import { saveDialog } from "../programs/save.js";
+import { isReview } from "../review/plan.js";
 import { resultsPane } from "../table/results.js";
 import {
   announce,
@@ -24,6 +26,7 @@ import { answer } from "./answer.js";
 import { tokensSpent } from "./budget.js";
 import { outcome } from "./outcome.js";
 import { stepList } from "./steps.js";
+import { webAccount } from "./web.js";
 
 const NARROW = "(width < 1000px)"; // as in run.css
 const SLOW = 3000; // milliseconds of waiting after which the model's server is named
@@ -66,7 +69,12 @@ function layOut(view, first, { contact, mends, signal }) {
   let latest;
   function drawVerdict() {
     const said = latest.answer && answer(latest.answer, latest.citations, results.showSource);
-    fill(verdict, outcome(latest, { mends, onSource: results.showSource, signal }), said);
+    fill(
+      verdict,
+      outcome(latest, { mends, onSource: results.showSource, signal }),
+      said,
+      latest.web && webAccount(latest, signal),
+    );
   }
   const save = () => saveDialog(first.id, mends, mends && drawVerdict);
   const drawActions = redrawn(actions, (state) => buttons(first, state, save));
@@ -111,7 +119,7 @@ function figuresOf(run) {
   const branches = run.steps.reduce((sum, step) => sum + step.branches, 0);
   return facts(
     status(run.status),
-    run.collection,
+    sourcesInWords(run),
     run.version && `version ${run.version}`,
     tokensSpent(run),
     branches && counted(branches, "branch", "branches"),
@@ -131,13 +139,15 @@ export function progressOf(run) {
 }
 
 function buttons(run, state, save) {
-  const { id, program, version, collection, params } = run;
+  const { id, program, version, params } = run;
   const ended = state !== "running" && state !== "stopping";
   const cancel = () => post(path`/v1/runs/${id}/cancel`);
-  const again = () => startRun({ program, version, collection, params });
+  const again = () => startRun({ program, version, params, ...sourcesOf(run) });
   const savable = state === "completed" && !program && run.strategy === "code";
   return [
     state === "running" && button("plain", [icon("stop"), "Cancel"], cancel),
+    isReview(run) &&
+      h("a.button.plain", { href: reviewPlace(id) }, icon("table"), "Open the review"),
     savable && button("plain", [icon("save"), "Save program"], save),
     ended && program && button("plain", [icon("play"), "Run again"], again),
     button("quiet", [icon("link"), "Copy link"], copyLink),

@@ -2,6 +2,7 @@
 
 import { startRun } from "../app/places.js";
 import { draft } from "../app/session.js";
+import { sourcesOf } from "../ask/sources.js";
 import { editor, lineOf, listing, python } from "../ui/code.js";
 import { button, form, submit } from "../ui/controls.js";
 import { fill, h, redrawn } from "../ui/dom.js";
@@ -66,7 +67,7 @@ function stepCard(code, n, open, mends, typed) {
     typed.keep(input);
     // A program that was sent whole needs nothing from before. A model's step may.
     const previous = run.question ? run.id : run.previous;
-    const request = { collection: run.collection, params: run.params, previous };
+    const request = { ...sourcesOf(run), params: run.params, previous };
     const again = () => startRun({ ...request, code: input.value }, { mends }).then(typed.clear);
     const discard = button("quiet", "Discard", () => (typed.clear(), showCode(), edit.focus()));
     const hint = previous ? "Starts a new run, with the variables so far." : "Starts a new run.";

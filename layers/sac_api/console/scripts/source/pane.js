@@ -1,27 +1,26 @@
 // The document that a cell or a citation comes from, opened at its quote.
 
-import { BINARY, partsOf, path, pause, post } from "../app/api.js";
+import { BINARY, partsOf, pause } from "../app/api.js";
 import { recall, remember } from "../app/session.js";
-import { cellOf, isAbsent } from "../table/rows.js";
 import { button, facts, iconButton, notice, prose, switcher, waiting } from "../ui/controls.js";
 import { download, fill, h, webLink } from "../ui/dom.js";
-import { counted } from "../ui/format.js";
+import { ago, counted } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { LOCATED_QUOTES, locate, quotesOf } from "./locating.js";
 import { isPrintable, printed } from "./printed.js";
-import { RANGE, marker, reader } from "./reader.js";
+import { marker, reader } from "./reader.js";
 import { fieldsOf, rowValues, whereIs } from "./values.js";
 
-const LOCATED_QUOTES = 50; // as the API allows
 const SETTLE = 80; // milliseconds, so that an arrow key held down asks for one document
 
 /** `above` goes between the title and the text. `values` shows the row's values beside it. */
-export function sourcePane({ collection }, signal, { onToggle, above, values } = {}) {
+export function sourcePane(run, signal, { onToggle, above, values } = {}) {
   const [title, tools, beside] = [h("div.title"), h("div.actions"), h("div")];
   const text = h("div.text", { tabindex: 0, role: "group", "aria-label": "Text" });
   const head = h("header", title, tools, iconButton("close", "Close the source", close));
   const attributes = { "aria-label": "Source", hidden: true };
   const element = h("section.source", attributes, head, above, h("div.panes", text, beside));
-  let loading, opener;
+  let loading, opener, shown;
 
   function onkeydown({ key, target }) {
     if (key === "Escape" && !target.closest("input, textarea, select, dialog")) close();
@@ -42,42 +41,52 @@ export function sourcePane({ collection }, signal, { onToggle, above, values } =
     loading = new AbortController();
     const either = AbortSignal.any([signal, loading.signal]);
     if (!element.contains(document.activeElement)) opener = document.activeElement;
-    fill(title, h("h2", entry.title ?? whereIs({ id: source })), facts("…"));
-    fill(tools);
-    fill(text, waiting("Opening the document"));
+    // Between cells of one row the document stays, dimmed, so that stepping along it is steady.
+    if (entry === shown && !element.hidden) text.setAttribute("aria-busy", "true");
+    else {
+      fill(title, h("h2", entry.title ?? whereIs({ id: source })), facts("…"));
+      fill(tools);
+      fill(text, waiting("Opening the document"));
+    }
+    shown = entry;
     fill(beside, values && rowValues(entry));
     element.hidden = false;
     onToggle?.();
     element.parentElement.scrollIntoView({ block: "nearest" });
     if (takeFocus) text.focus();
     await pause(SETTLE);
-    const route = path`/v1/collections/${entry.evidence?.collection ?? collection}`;
-    const sought = quotes.slice(0, LOCATED_QUOTES);
-    const body = {
-      source: entry.evidence?.document ?? source,
-      quotes: sought.map(({ words }) => words),
-      starts: sought.map(({ start }) => start),
-      limit: RANGE,
-    };
     try {
-      await draw(await post(`${route}/locate`, body, { signal: either }), quotes, route, either);
+      await draw(await locate(run, entry, quotes, either), entry.evidence ?? {}, quotes, either);
     } catch (error) {
       if (either.aborted) return;
       const again = error.passing && button("link", "Try again", () => show(entry, { column }));
       const reason = h("p", prose(error.message), again);
       fill(text, notice("calm", "The document cannot be shown", reason, quotes.map(quoted)));
     }
+    if (!either.aborted) text.removeAttribute("aria-busy");
   }
 
-  async function draw(found, quotes, route, signal) {
-    const { document, title_spans: inTitle } = found;
+  async function draw(found, { fetched, snippet }, quotes, signal) {
+    const { document, route, title_spans: inTitle } = found;
     const spans = found.spans.filter(Boolean);
-    const above = [unmarked(found, quotes), fieldsOf(document)];
+    const above = [
+      snippet && notice("warn", "Only this snippet of a search result was seen, and not its page"),
+      unmarked(found, quotes),
+      fieldsOf(document),
+    ];
     const link = webLink(document.url, {}, h("span", document.url), icon("leave"));
     const name = document.title
       ? marker([...document.title], inTitle.filter(Boolean), 0)()
       : document.id;
-    fill(title, h("h2", name), facts(link ?? h("span", whereIs(document)), document.published));
+    fill(
+      title,
+      h("h2", name),
+      facts(
+        link ?? h("span", whereIs(document)),
+        document.published,
+        fetched && `as fetched ${ago(fetched)}`,
+      ),
+    );
     let view, viewing;
     let current = 0;
 
@@ -88,7 +97,7 @@ export function sourcePane({ collection }, signal, { onToggle, above, values } =
       view =
         how === "page"
           ? printed(text, document, spans, { ...options, route: `${route}/page` })
-          : reader(text, found, spans, { ...options, route: `${route}/document` });
+          : reader(text, found, spans, { ...options, route: route && `${route}/document` });
       return turnTo(current);
     }
 
@@ -121,17 +130,6 @@ export function sourcePane({ collection }, signal, { onToggle, above, values } =
   }
 
   return { element, show, close };
-}
-
-/** The cell's own quotes. For a column that has no cell, such as the source, all the row's. */
-function quotesOf(entry, column) {
-  const places = entry.evidence?.places ?? [];
-  const all = [entry.row.quote ?? []]
-    .flat()
-    .map((words, n) => ({ words, start: places[n]?.start ?? null }));
-  const cell = cellOf(entry, column);
-  if (cell?.quotes?.length) return cell.quotes.map((n) => all[n]);
-  return isAbsent(cell?.state) ? [] : all;
 }
 
 function unmarked(found, quotes) {

@@ -48,7 +48,7 @@ export function printed(element, { id }, spans, { above, route, signal }) {
     if (hadFocus) element.focus();
   }
 
-  fill(element, waiting("Drawing the page"));
+  if (!element.querySelector(".printed")) fill(element, waiting("Drawing the page"));
   return { show: (n) => turn(undefined, n) };
 }
 

@@ -7,12 +7,16 @@ import { counted } from "../ui/format.js";
 import { markdown } from "../ui/markdown.js";
 
 export const RANGE = 20_000; // code points, as are all of the API's places
+// Where a printed line was full, and the paragraph goes on.
+const WRAP = /\n(?<=^[^\s#|].{39,}[^\s:|]\n)(?![\s#|•(*-]|\d+[.)])/gm;
 
 /** Draws what `locate` found into `element`. `show(n)` brings the nth of `spans` into view. */
 export function reader(element, found, spans, { above, route, signal }) {
   let [offset, points, page, current] = [found.offset, [...found.text], found.page, 0];
+  const isPdf = /\.pdf$/i.test(found.document.url);
 
   async function read(from, limit = RANGE) {
+    if (!route) throw new Error("No more of this web page can be shown here. Open its link.");
     const query = { source: found.document.id, offset: from, limit };
     const range = await get(route, { query, signal });
     return [[...range.text], range.page];
@@ -52,9 +56,9 @@ export function reader(element, found, spans, { above, route, signal }) {
 
   function draw() {
     const left = found.length - offset - points.length;
-    const text = points.join("");
+    const text = isPdf ? points.join("").replace(WRAP, " ") : points.join("");
     const words = marker(
-      points,
+      [...text],
       spans.map((span) => span.map((at) => at - offset)),
       current,
     );

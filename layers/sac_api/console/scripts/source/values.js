@@ -14,6 +14,8 @@ const NOT_FIELDS = [
   "first_seen",
   "changed",
   "collection",
+  "fetched",
+  "snippet",
   "uploaded_file",
 ];
 

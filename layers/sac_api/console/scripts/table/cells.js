@@ -15,7 +15,8 @@ const MARKS = {
 export function cell(entry, column) {
   const element = document.createElement("div");
   element.setAttribute("role", "gridcell");
-  if (column.draw) return fill(element, column.draw(entry));
+  const own = column.draw?.(entry);
+  if (own) return fill(element, own);
   const [state, verdict] = [stateOf(entry, column.name), verdictOf(entry, column.name)?.verdict];
   element.className = [column.numeric && "numeric", column.kind, state, verdict]
     .filter(Boolean)

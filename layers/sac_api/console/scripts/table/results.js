@@ -1,26 +1,27 @@
 // The rows of a run or what changed in them, with the chosen cell's source.
 
 import { get, pages, path } from "../app/api.js";
-import { withoutApiNames } from "../run/budget.js";
 import { sourcePane } from "../source/pane.js";
 import { button, prose, switcher } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { clipped, counted, number } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { counted, number } from "../ui/format.js";
 import { loadChanges } from "./changes.js";
+import { coverageOf, shortfalls } from "./coverage.js";
 import { exportMenu } from "./export.js";
 import { grid } from "./grid.js";
 import { columnsOf, entriesOf } from "./rows.js";
 import { checkedShare, checker, stateFilter } from "./verdicts.js";
 
 const MOST_ROWS = 100_000; // A browser cannot scroll through many more.
-const SHORTFALLS_SHOWN = 3;
 
-/** A review gives its own `columns`, and `arranged` entries, which show before any row has come. */
+/**
+ * A review gives its own `columns`, `arranged` entries, which show before any row has come, a `tool`
+ * for the bar, and an `estimate` of reading everything.
+ */
 export function resultsPane(
   first,
   signal,
-  { columns = columnsOf, arranged, unit = "row", tool } = {},
+  { columns = columnsOf, arranged, unit = "row", tool, estimate } = {},
 ) {
   const table = grid(choose);
   const checks = checker(first.id, table, signal, describe);
@@ -30,7 +31,7 @@ export function resultsPane(
     values: !arranged,
   });
   const [tabs, count, summary] = [h("div"), h("span.hint", { role: "status" }), h("p.summary")];
-  const [empty, fault, lacks] = [h("p.empty"), h("p.problem", { role: "alert" }), h("div.lacks")];
+  const [empty, fault, lacks] = [h("p.empty"), h("p.problem", { role: "alert" }), h("div")];
   const oninput = () => (table.setFilter(filter.value, states.test()), describe());
   const filter = h("input", {
     type: "search",
@@ -53,7 +54,8 @@ export function resultsPane(
   }
 
   function arrange() {
-    sheet.hidden = !arranged && !lists.rows.total && !lists.changes;
+    sheet.hidden =
+      !arranged && !lists.rows.total && !lists.changes && !(run.ended && run.coverage.length);
     element.hidden = sheet.hidden && source.element.hidden;
   }
 
@@ -135,28 +137,20 @@ export function resultsPane(
   function update(latest) {
     const stale = latest.ended || latest.row_count !== rowsKnown;
     [run, rowsKnown] = [latest, latest.row_count];
-    exports.hidden = !run.ended;
-    fill(lacks, run.ended && shortfalls(run));
+    exports.hidden = states.element.hidden = !run.ended || !run.id;
+    fill(
+      lacks,
+      run.ended && [(run.row_count > 0 || !arranged) && shortfalls(run), coverageOf(run, estimate)],
+    );
+    arrange();
     if (stale) load();
   }
 
-  function showSource(name) {
+  function showSource(name, quote) {
     checks.show();
-    source.show({ row: { source: name } }, { takeFocus: true });
+    source.show({ row: { source: name, quote } }, { takeFocus: true });
   }
 
   show();
   return { element, update, showSource, redraw: show };
-}
-
-/** A table that lacks something says so itself, since it is often read without its run. */
-function shortfalls({ shortfalls: all }) {
-  const line = ({ message }) => h("li", clipped(withoutApiNames(message).split("\n")[0], 240));
-  const rest = all.length - SHORTFALLS_SHOWN;
-  const list = h(
-    "ul",
-    all.slice(0, SHORTFALLS_SHOWN).map(line),
-    rest > 0 && h("li", `And ${number(rest)} more.`),
-  );
-  return all.length > 0 && [h("strong", icon("flag"), "These rows may not be all"), list];
 }

@@ -16,7 +16,8 @@ const FILTERS = {
 };
 
 const takesVerdict = (entry, name) =>
-  entry.number !== undefined && Boolean(entry.evidence?.document && cellOf(entry, name));
+  entry.number !== undefined &&
+  Boolean(entry.evidence?.document && !entry.evidence.fetched && cellOf(entry, name));
 
 const isUnchecked = (entry, name) => takesVerdict(entry, name) && !verdictOf(entry, name);
 

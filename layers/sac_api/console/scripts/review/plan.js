@@ -1,0 +1,37 @@
+// What a review asks. A plan is { collection, columns, query, docs }, and a run of one fixed
+// program carries it out. A column is { name, question, type }.
+
+import { reviewPlace, startRun } from "../app/places.js";
+
+const PROGRAM = 'emit(review(params["columns"], query=params["query"], docs=params["docs"]))\n';
+const TITLE = "Review: ";
+
+/** Words by which the list of runs finds the reviews. */
+export const REVIEW_WORDS = PROGRAM.trim();
+
+export const isReview = ({ steps, program }) =>
+  !program && steps[0]?.code.replace(/^#.*\n/, "") === PROGRAM;
+
+export const looksLikeReview = ({ title, question }) => !question && title.startsWith(TITLE);
+
+export function planOf({ collection, params: { columns, query, docs } }) {
+  const column = ([name, [question, type]]) => ({ name, question, type });
+  return { collection, columns: Object.entries(columns).map(column), query, docs };
+}
+
+/** The arguments of `review`. A trial names its documents, in place of the query. */
+export function argumentsOf({ columns, query, docs }) {
+  const pairs = columns.map(({ name, question, type }) => [name, [question, type]]);
+  return {
+    columns: Object.fromEntries(pairs),
+    query: (!docs && query) || null,
+    docs: docs ?? null,
+  };
+}
+
+export function startReview(plan, budget) {
+  const names = plan.columns.map(({ name }) => name).join(", ");
+  const code = `# ${TITLE}${names.replace(/[\s\p{Cc}]+/gu, " ")}\n${PROGRAM}`;
+  const request = { code, collection: plan.collection, params: argumentsOf(plan), budget };
+  return startRun(request, { place: reviewPlace });
+}

@@ -1,0 +1,198 @@
+"""The review grid: columns, their cost, coverage and verdicts. The reader is scripted."""
+
+import io
+import re
+import threading
+
+import openpyxl
+from playwright.sync_api import expect
+
+from tests.fixtures.printed import pdf_of
+from tests.fixtures.reading import letter, messages, reads
+
+MARKUP = "<img src=x onerror=alert(1)> \"'\\"
+
+
+def put_letters(console, letters):
+    console.put([{"id": one.id, "title": one.title, "text": one.text} for one in letters])
+
+
+def start(console, letters):
+    """A review of these letters alone, with no column yet."""
+    console.host.send("DELETE", f"/v1/collections/{console.collection}").raise_for_status()
+    put_letters(console, letters)
+    console.model.script(otherwise=reads)
+    console.open("/#/review")
+    console.button("Start a review").click()
+
+
+def describe_column(console, heading, question, kind="Text"):
+    console.button("Add column").click()
+    console.field("Question").fill(question)
+    console.field("Heading").fill(heading)
+    console.page.get_by_role("dialog").get_by_role("combobox").select_option(label=kind)
+    console.shows(re.compile(r"About [\d,]+ tokens for \d+ document"))
+
+
+def add_column(console, *column):
+    describe_column(console, *column)
+    console.button("Run on all").click()
+    console.button(column[0]).wait_for()
+    console.shows(re.compile("(Full|Partial) coverage"))
+
+
+def documents_read(console):
+    requests, console.model.requests = console.model.requests, []
+    return sorted(messages(request)[1].partition("\n")[0] for request in requests)
+
+
+def test_a_column_is_costed_tried_run_and_checked_and_a_new_file_costs_one_row(either_console):
+    console, page = either_console, either_console.page
+    start(console, [letter(n, 4) for n in range(7)])
+    expect(console.column(1)).to_have_count(7)
+    documents_read(console)
+    describe_column(console, "Rent", "What is the rent?", "Whole number")
+    assert documents_read(console) == []
+    console.button("Try on 5").click()
+    console.shows("This is a trial on 5 of 7 documents")
+    assert len(documents_read(console)) == 5
+    console.button("Run on all").click()
+    console.button("Run").click()
+    rents = ["100", "Not stated", "102", "Not stated", "104", "Not stated", "106"]
+    expect(console.column(2)).to_have_text(rents)
+    console.shows("Full coverage")
+    assert documents_read(console) == ["Letter 5", "Letter 6"]
+
+    console.column(2).nth(2).click()
+    expect(console.source.locator("mark")).to_have_text("The rent is 102 pounds a month.")
+    page.get_by_role("button", name="Correct").click()
+    with page.expect_response("**/verdicts"):
+        console.ask("120", "Correct Rent")
+    lease = pdf_of(["Lease"], ["The rent is 900 pounds a month."])
+    console.host.upload("Mill.pdf", lease, console.collection)
+    page.reload()
+    expect(console.column(2).last).to_have_text("Not read yet")
+    console.button("Bring it up to date").click()
+    console.button("Run").click()
+    console.shows("1 of 8 cells checked")
+    expect(console.column(2)).to_have_text([*rents[:2], "120", *rents[3:], "900"])
+    assert len(documents_read(console)) == 1
+
+    console.column(2).last.click()
+    console.button("Page").click()
+    expect(page.get_by_alt_text("Page 2")).to_be_visible()
+    expect(page.locator(".printed mark")).to_be_in_viewport()
+    book = openpyxl.load_workbook(io.BytesIO(console.exported("Excel")))
+    assert [row[1] for row in book["Table"].values][3::5] == [120, 900]
+    assert list(book["Verdicts"].values)[1][2:6] == ("Rent", "corrected", 102, 120)
+
+
+def test_cells_fill_while_the_reader_works_and_a_stopped_review_goes_on(console, monkeypatch):
+    monkeypatch.setattr("sac_agent.reading.reader.EXTRACT_BATCH", 2)
+    release = threading.Event()
+    start(console, [letter(n, 4) for n in range(4)])
+    console.model.script(reads, reads, otherwise=lambda sent: release.wait(60) and reads(sent))
+    describe_column(console, "Rent", "What is the rent?", "Whole number")
+    try:
+        console.button("Run on all").click()
+        expect(console.column(2)).to_have_text(["100", "Not stated", "", ""])
+        expect(console.page.get_by_label("Being read")).to_have_count(2)
+        with console.page.expect_response("**/cancel"):
+            console.button("Stop").click()
+    finally:
+        release.set()
+    console.shows("This review is cancelled")
+    console.button("Run again").click()
+    console.button("Run").click()
+    console.shows("Full coverage")
+    expect(console.column(2)).to_have_text(["100", "Not stated", "102", "Not stated"])
+    assert documents_read(console).count("Letter 0") == 1
+
+
+def test_a_partial_reading_says_what_it_may_miss_and_can_read_on_or_read_everything(console):
+    start(console, [letter(n) for n in range(60)])
+    add_column(console, "Leak", "When did the roof leak?")
+    coverage = console.page.get_by_role("group", name="Coverage")
+    expect(coverage).to_contain_text(re.compile(r"\d% of the text was read, and probably \d"))
+    expect(console.column(2).nth(1)).to_have_text("Not found")
+    console.column(2).nth(1).click()
+    console.shows("No answer was in the part that was read")
+    before = coverage.text_content()
+    console.button("Read on").click()
+    console.button("Read").click()
+    expect(coverage).not_to_have_text(before)
+    console.button("Read everything").click()
+    console.shows(re.compile(r"About [\d,]+ tokens"))
+    console.button("Read").click()
+    console.shows("Full coverage")
+    expect(console.column(2).nth(1)).to_have_text("Not stated")
+
+
+def test_the_keyboard_alone_steps_through_the_unchecked_cells(console):
+    page, keys = console.page, console.page.keyboard
+    start(console, [letter(n, 4) for n in (0, 1)])
+    expect(console.button("Add column")).to_be_focused()
+    keys.press("Enter")
+    for typed in ("What is the rent?", "Rent", "W"):
+        keys.type(typed)
+        keys.press("Tab")
+    console.shows("tokens for 2 documents")
+    keys.press("Tab")
+    keys.press("Enter")
+    expect(console.column(2)).to_have_text(["100", "Not stated"])
+    page.wait_for_load_state("networkidle")
+    keys.press("n")
+    expect(console.source.locator("mark")).to_contain_text("100 pounds")
+    keys.press("c")
+    console.shows("The whole document was read")
+    keys.press("e")
+    keys.type("75\n")
+    console.shows("Every cell that is shown has been checked")
+    expect(page.get_by_role("grid")).to_be_focused()
+    keys.press("ArrowUp")
+    with page.expect_response(lambda reply: reply.request.method == "DELETE"):
+        keys.press("u")
+    page.reload()
+    console.shows("1 of 2 cells checked")
+    console.field("Show").select_option("Corrected")
+    expect(console.column(2)).to_have_text(["75"])
+
+
+def test_a_verdict_that_was_not_saved_is_taken_back_and_a_reader_is_offered_none(console):
+    console.open_run()
+    console.page.route(
+        "**/verdicts",
+        lambda route: route.abort() if route.request.method == "PUT" else route.continue_(),
+    )
+    console.column(1).first.click()
+    console.page.get_by_role("button", name="Confirm").click()
+    console.shows("Not saved")
+    expect(console.page.get_by_label("Confirmed")).to_have_count(0)
+    console.button("Sign out").click()
+    console.key = console.host.new_key(collections=[console.collection], read_only=True)
+    console.open_run()
+    console.column(1).first.click()
+    expect(console.source.locator("mark")).to_be_visible()
+    expect(console.page.get_by_role("button", name="Confirm")).to_have_count(0)
+
+
+def test_a_column_is_changed_and_removed_on_a_phone_and_its_words_stay_text(console):
+    page = console.page
+    page.set_viewport_size({"width": 340, "height": 640})
+    start(console, [letter(0, 4)])
+    add_column(console, MARKUP, "What is the rent?")
+    add_column(console, "Leak", "When did the roof leak?")
+    console.button("Change Leak").click()
+    console.field("Heading").fill(MARKUP)
+    console.shows("Another column has that heading")
+    console.field("Heading").fill("source")
+    console.shows("cannot be called")
+    console.button("Remove").click()
+    expect(page.get_by_role("columnheader")).to_have_text(["Document", MARKUP])
+    expect(console.column(2)).to_have_text("100")
+    console.column(2).click()
+    expect(console.source.locator("mark")).to_be_in_viewport()
+    expect(page.locator("main img")).to_have_count(0)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    page.get_by_role("link", name="Review", exact=True).click()
+    expect(page.get_by_role("region", name="Earlier reviews").get_by_role("link")).to_have_count(3)
