@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from tenacity import Retrying, retry_if_exception_type, wait_random
 
-from sac.connection import Connection
+from sac.connection import Connection, names_in
 from sac.programs import Programs, Watch, complete_diff
 from sac.transports.port import segment
 from sac_agent.run import Budget, Further, StrategyName
 from sac_api import limits
+from sac_api.caller import fields_naming
 from sac_api.schemas import (
     Hits,
     RowPage,
@@ -38,13 +39,14 @@ STOP_SECONDS = 2  # given to a cancelled run to save its rows, before the proces
 class Client(Connection):
     """Hosted when `url` or SAC_API_URL is set, and otherwise embedded, in `home` or SAC_HOME.
 
+    `collections` names several to search together, in place of `collection`.
     `scope` holds filters that narrow all that this client sees. `environ` stands in for the
     process's environment. Failures are raised as `SacError`; a run that fails is returned.
     """
 
     @cached_property
     def programs(self) -> Programs:
-        return Programs(self.api, self._named, self._follow)
+        return Programs(self.api, self.collections, self._follow)
 
     def ingest(
         self,
@@ -55,14 +57,23 @@ class Client(Connection):
         """Add files, folders, URLs or records. With no sources, refresh those added before."""
         from sac import ingesting
 
+        if self.collections[1:] and not collection:
+            raise Invalid("This client has several collections. Name the `collection` to add to.")
         collection = collection or self.collection
         return ingesting.ingest(self, list(sources), collection=collection, **options)
 
     def search(
-        self, query: str, k: int = 10, *, collection: str | None = None, **options: Any
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        collection: str | None = None,
+        collections: Sequence[str] | None = None,
+        **options: Any,
     ) -> list[Record]:
         """Ranked hits, with no model. `options` are `mode`, `sort` and the SDK's filters."""
-        body = {"query": query, "k": k, "collection": collection or self._named, **options}
+        place = fields_naming(names_in(collection, collections) or self.collections)
+        body = {"query": query, "k": k, **place, **options}
         return self.api.call("POST", "/v1/search", _given(body), kind=Hits).results
 
     def ask(
@@ -70,6 +81,7 @@ class Client(Connection):
         question: str,
         *,
         collection: str | None = None,
+        collections: Sequence[str] | None = None,
         web: bool | None = None,
         strategy: StrategyName = "code",
         instructions: str | None = None,
@@ -88,7 +100,7 @@ class Client(Connection):
         """
         body = {
             "question": question,
-            "collection": collection,
+            **fields_naming(names_in(collection, collections)),
             "web": web,
             "strategy": strategy,
             "instructions": instructions,
@@ -108,6 +120,7 @@ class Client(Connection):
         diff: bool = False,
         accept: bool | str = False,
         collection: str | None = None,
+        collections: Sequence[str] | None = None,
         web: bool | None = None,
         previous: str | None = None,
         max_tokens: int | None = None,
@@ -124,7 +137,7 @@ class Client(Connection):
             "version": version,
             "diff": diff,
             "accept": accept,
-            "collection": collection,
+            **fields_naming(names_in(collection, collections)),
             "web": web,
             "previous": previous,
             "budget": _budget(max_tokens, None, max_seconds, max_searches, max_fetches),
@@ -138,7 +151,9 @@ class Client(Connection):
         """
         # A hosted program may finish inline, and so save the price of a state machine.
         inline = self.hosted and not body.get("question")
-        body = {"collection": self._named, "background": not inline, **_given(body)}
+        is_placed = body.get("collection") is not None or body.get("collections") is not None
+        place = {} if is_placed else fields_naming(self.collections)
+        body = {**place, "background": not inline, **_given(body)}
         headers = {"Idempotency-Key": uuid.uuid4().hex}
         post = partial(self.api.call, "POST", "/v1/runs", headers=headers, kind=Run)
         try:
@@ -159,13 +174,14 @@ class Client(Connection):
         return self._follow(self._poll(run_id, 0), watch)
 
     def runs(self, limit: int = 20, *, collection: str | None = None) -> list[RunSummary]:
-        """The latest runs, newest first."""
+        """The latest runs that covered the collection, or all of this client's; newest first."""
         found: list[RunSummary] = []
-        query: dict[str, object] = {"collection": collection or self._named}
+        first, *others = [collection] if collection else self.collections or [""]
+        query: dict[str, object] = {"collection": first or None}
         while len(found) < limit:
             query["limit"] = min(limit - len(found), limits.PAGE_ITEMS)
             page = self.api.call("GET", "/v1/runs", query=query, kind=RunPage)
-            found += page.runs
+            found += [run for run in page.runs if set(others) <= set(run.collections)]
             if not page.cursor:
                 break
             query["cursor"] = page.cursor

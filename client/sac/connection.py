@@ -1,15 +1,23 @@
 """Connects to the routes: those of an engine in this process, or those of a hosted stack."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from sac.transports.port import Api, Transport
+from sac_api.caller import named
+from sac_sdk.errors import Invalid
 from sac_sdk.index.settings import home_from
 
 if TYPE_CHECKING:
     from sac_api.services import Services
+
+
+def names_in(collection: str | None, collections: Sequence[str] | None) -> list[str]:
+    if isinstance(collections, str) or not isinstance(collection, str | None):
+        raise Invalid("`collection` is one name, and `collections` is a list of names.")
+    return named(collection, None if collections is None else list(collections))
 
 
 class Connection:
@@ -19,6 +27,7 @@ class Connection:
         key: str | None = None,
         *,
         collection: str | None = None,
+        collections: Sequence[str] | None = None,
         scope: Mapping[str, Any] | None = None,
         home: str | Path | None = None,
         environ: Mapping[str, str] | None = None,
@@ -27,7 +36,8 @@ class Connection:
         url = url or environ.get("SAC_API_URL", "").strip()
         key = key or environ.get("SAC_API_KEY", "").strip()
         self.home = Path(home).expanduser() if home else home_from(environ)
-        self.collection, self._named = collection or "default", collection
+        self.collections = names_in(collection, collections)  # none, if the server is to choose
+        self.collection = self.collections[0] if self.collections else "default"
         self.services: Services | None = None
         transport: Transport
         if url:

@@ -1,6 +1,6 @@
 """Saved programs, from Python: `client.programs`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -8,6 +8,7 @@ import msgspec
 from sac.transports.port import Api, segment
 from sac_agent.programs.changes import Diff
 from sac_agent.programs.store import checked
+from sac_api.caller import fields_naming
 from sac_api.programs.schemas import Program, ProgramPage, ProgramSummary, Saved
 from sac_api.schemas import Run
 from sac_sdk.errors import Conflict, SacError
@@ -26,9 +27,11 @@ class Repaired(NamedTuple):
 
 class Programs:
     def __init__(
-        self, api: Api, collection: str | None, follow: Callable[[Run, Watch | None], Run]
+        self, api: Api, collections: Sequence[str], follow: Callable[[Run, Watch | None], Run]
     ) -> None:
-        self._api, self._place, self._follow = api, {"collection": collection}, follow
+        self._api, self._follow = api, follow
+        self._fields = fields_naming([*collections])
+        self._place = {name: ",".join(collections) for name in self._fields}  # in a query
 
     def list(self) -> list[ProgramSummary]:
         found, cursor = [], None
@@ -37,7 +40,7 @@ class Programs:
             page = self._api.call("GET", "/v1/programs", query=query, kind=ProgramPage)
             found += page.programs
             if not (cursor := page.cursor):
-                return sorted(found, key=lambda program: (program.name, program.collection))
+                return sorted(found, key=lambda program: (program.name, program.collections))
 
     def get(self, name: str, version: int | None = None) -> Program:
         query = {**self._place, "version": version}
@@ -55,8 +58,8 @@ class Programs:
 
         With `web` and no collection named, it is a program for the web alone.
         """
-        alone = web and self._place["collection"] is None
-        place = {"collection": NO_COLLECTION} if alone else self._place
+        alone = web and not self._fields
+        place = {"collection": NO_COLLECTION} if alone else self._fields
         return self._api.call("PUT", _path(name), {"code": code, **place}, kind=Saved)
 
     def delete(self, name: str) -> None:

@@ -90,6 +90,7 @@ class Citation(Struct):
     passage: str | None = None  # the document's own words that bear on the answer
     # The answer quotes it, a row does, the model was shown some of it, or a program cited it.
     basis: Literal["quotation", "row", "shown", "program"] | None = None
+    collection: str | None = None  # in a run over several
 
 
 class Blob(Struct, frozen=True, omit_defaults=True):

@@ -10,6 +10,7 @@ from sac_agent.run import Run
 from sac_agent.stores.port import Store, decode
 from sac_api import limits
 from sac_api.schemas import AuditRecord
+from sac_sdk.documents import qualified
 from sac_sdk.rows import sources_of
 
 FORMAT = 1
@@ -24,7 +25,7 @@ class _Stored(msgspec.Struct):
 
 def record(engine: Engine, run: Run) -> None:
     request = run.request
-    sources = [citation.url for citation in run.citations]
+    sources = [qualified(citation.collection, citation.url) for citation in run.citations]
     for row in engine.rows(run) if run.row_count else []:
         sources += sources_of(row)
     cited = list(dict.fromkeys(sources))
@@ -33,6 +34,7 @@ def record(engine: Engine, run: Run) -> None:
         key_id=request.owner,
         created=datetime.fromtimestamp(run.created, UTC),
         collection=request.view.collection,
+        collections=request.view.collections,
         scope=request.view.forced,
         question=request.question,
         program=request.program,

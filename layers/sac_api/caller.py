@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from sac_api import limits
-from sac_sdk.errors import Forbidden, NotFound, TooLarge
+from sac_sdk.errors import Forbidden, Invalid, NotFound, TooLarge
 from sac_sdk.filters import NO_COLLECTION, Filters, View, check_collection, parse_filters
 
 # What a route needs: "any" key; one that may "read" beyond saved programs; one that may "write";
@@ -51,12 +51,17 @@ class Caller(Struct, frozen=True, kw_only=True):
     def sees(self, collection: str) -> bool:
         return self.collections is None or collection in (NO_COLLECTION, *self.collections)
 
-    def view(self, collection: str) -> View:
-        """The answer depends on the key and the name alone, never on what exists."""
-        if not self.sees(collection and check_collection(collection)):
-            allowed = ", ".join(self.collections or [])
-            raise NotFound(f'No collection "{collection}" for this key. Collections: {allowed}.')
-        return View(collection, self.forced)
+    def sees_all(self, view: View) -> bool:
+        return all(map(self.sees, view.collections))
+
+    def view(self, *collections: str) -> View:
+        """The answer depends on the key and the names alone, never on what exists."""
+        view = View.of(filter(None, collections), self.forced)
+        for name in view.collections:
+            if not self.sees(check_collection(name)):
+                allowed = ", ".join(self.collections or [])
+                raise NotFound(f'No collection "{name}" for this key. Collections: {allowed}.')
+        return view
 
     def writable(self, collection: str) -> str:
         """The collection's name, if this caller may change its documents."""
@@ -68,7 +73,7 @@ class Caller(Struct, frozen=True, kw_only=True):
 
     def covers(self, view: View) -> bool:
         """Whether all that `view` shows is in scope: it has each of this caller's filters."""
-        return self.sees(view.collection) and all(_has(view.forced, each) for each in self.forced)
+        return self.sees_all(view) and all(_has(view.forced, each) for each in self.forced)
 
     def may_open(self, view: View, owner: str | None) -> bool:
         """Whether this caller may see what `owner` made from `view`."""
@@ -77,6 +82,24 @@ class Caller(Struct, frozen=True, kw_only=True):
 
 # Whoever can run the embedded engine can read its files too.
 OPERATOR = Caller(id="operator", admin=True)
+
+
+def named(collection: str | None, collections: list[str] | None) -> list[str]:
+    """The collections that a request names, in either of its two fields."""
+    if collections is None:
+        return [collection] if collection else []
+    if collection:
+        raise Invalid("Give `collection` or `collections`, not both.")
+    if not collections:
+        raise Invalid("`collections` is empty. Name one or more, or leave it out.")
+    return View.of(map(check_collection, collections), []).collections
+
+
+def fields_naming(collections: list[str]) -> dict[str, object]:
+    """A request's fields for these collections. One is named as every release understands."""
+    if collections[1:]:
+        return {"collections": collections}
+    return {"collection": collections[0]} if collections else {}
 
 
 def checked_scope(scope: Filters) -> Filters:

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from sac_agent.run import Budget, Citation, ModelWait, Status, Step, StrategyName, Usage
 from sac_sdk.documents import Record
-from sac_sdk.filters import Filters
+from sac_sdk.filters import Filters, View
 from sac_sdk.index.languages import ENGLISH
 from sac_sdk.mapping import Progress
 from sac_sdk.reading import Coverage
@@ -37,7 +37,8 @@ class RunSummary(Struct, kw_only=True):
 
     id: str
     status: Status
-    collection: str
+    collection: str  # of several, the first
+    collections: list[str] = []
     question: str | None
     program: str | None
     strategy: StrategyName
@@ -49,6 +50,9 @@ class RunSummary(Struct, kw_only=True):
     usage: Usage
     error: str | None
     title: str = ""  # its question or name, or the start of its program
+
+    def __post_init__(self) -> None:
+        self.collections = self.collections or View(self.collection).collections
 
 
 class Run(RunSummary, kw_only=True):
@@ -169,7 +173,8 @@ class AuditRecord(Struct, kw_only=True):
     run: str
     key_id: str | None
     created: datetime
-    collection: str
+    collection: str  # of several, the first
+    collections: list[str] = []
     scope: list[Filters]
     question: str | None
     program: str | None
@@ -178,6 +183,11 @@ class AuditRecord(Struct, kw_only=True):
     total_tokens: int
     cited: list[str]
     cited_count: int
+
+    def __post_init__(self) -> None:
+        self.collections = (
+            self.collections or View(self.collection).collections
+        )  # older records lack it
 
 
 class AuditPage(Struct):

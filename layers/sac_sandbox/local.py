@@ -12,7 +12,7 @@ from sac_sandbox.process.invocation import Branch, Invocation
 from sac_sdk.filters import View
 from sac_sdk.host import queries
 from sac_sdk.host.session import Session
-from sac_sdk.index.nothing import open_view
+from sac_sdk.index.opening import open_view
 from sac_sdk.index.port import Index
 
 if TYPE_CHECKING:

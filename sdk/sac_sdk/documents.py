@@ -2,6 +2,7 @@
 
 import hashlib
 import zlib
+from collections.abc import Container
 from typing import Any
 
 import msgspec
@@ -18,6 +19,8 @@ Record = dict[str, Any]
 PAGE_BREAK = "\f"
 # The field that lists the pages, counted from 1, whose text came from OCR.
 OCR_PAGES = "ocr_pages"
+# In a run over several collections, the key of a record's `qualified` URL or, with none, id.
+CITE_AS = "cite_as"
 
 
 class Document(Struct, kw_only=True, omit_defaults=True):
@@ -34,6 +37,19 @@ def digest_of(document: Record) -> str:
     """What tells whether a document has changed."""
     parts = [document["text"], document["title"], document["published"]]
     return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
+
+
+def qualified(collection: str | None, reference: str) -> str:
+    """An id or URL in a run over several collections, where it alone may name two documents."""
+    return f"{collection}:{reference}" if collection else reference
+
+
+def unqualified(reference: str, collections: Container[str]) -> tuple[str | None, str]:
+    """The collection that it names, if one of these, and the rest."""
+    name, _, rest = reference.partition(":")
+    # A collection may be called "file" or "s3".
+    is_named = rest and name in collections and not rest.startswith("//")
+    return (name, rest) if is_named else (None, reference)
 
 
 def checksum(source: str) -> int:

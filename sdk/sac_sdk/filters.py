@@ -3,15 +3,16 @@
 import calendar
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
+from sac_sdk.documents import unqualified
 from sac_sdk.errors import Invalid, TooLarge
-from sac_sdk.index.limits import MAX_COLLECTION_NAME, MAX_FILTER_VALUES
+from sac_sdk.index.limits import MAX_COLLECTION_NAME, MAX_COLLECTIONS, MAX_FILTER_VALUES
 from sac_sdk.text import clip
 
 NO_COLLECTION = ""  # in the view of a run over the web alone
@@ -32,11 +33,36 @@ class Filters(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tr
     where: dict[str, Any] = {}  # {"field": value or [values] or {"gte": ...}}
 
 
-class View(Struct, omit_defaults=True):
-    """The part of a collection that a caller may see: documents that pass all of `forced`."""
+class CollectionFilters(Filters, kw_only=True):
+    """A call's filters may also choose among the run's collections. A scope's cannot."""
 
-    collection: str
+    collection: list[str]
+
+
+class View(Struct, omit_defaults=True):
+    """The part of some collections that a caller may see: documents that pass all of `forced`."""
+
+    collection: str  # of several, the first by name
     forced: list[Filters] = []
+    others: list[str] = []
+
+    @classmethod
+    def of(cls, collections: Iterable[str], forced: list[Filters]) -> "View":
+        first, *others = sorted(set(collections)) or [NO_COLLECTION]
+        if len(others) >= MAX_COLLECTIONS:
+            raise TooLarge(
+                f"{len(others) + 1:,} collections are over the limit of {MAX_COLLECTIONS}. "
+                "Ingest them into fewer, with a field that tells them apart."
+            )
+        return cls(first, forced, others)
+
+    @property
+    def collections(self) -> list[str]:
+        return [self.collection, *self.others] if self.collection else []
+
+    def split(self, source: str) -> tuple[str | None, str]:
+        """The collection of one of a run's sources, if it has several, and the plain URL or id."""
+        return unqualified(source, self.collections) if self.others else (None, source)
 
 
 def check_collection(name: str) -> str:
@@ -101,6 +127,30 @@ def parse_filters(given: Mapping[str, Any]) -> Filters:
         before=_date("before", given.get("before")),
         where=_where(given.get("where")),
     )
+
+
+def parse_call_filters(given: Mapping[str, Any]) -> Filters:
+    """As `parse_filters`, with `collection` too."""
+    filters = parse_filters({name: given[name] for name in given if name != "collection"})
+    names = _strings("collection", given.get("collection"))
+    return (
+        filters if names is None else CollectionFilters(**structs.asdict(filters), collection=names)
+    )
+
+
+def chosen(filters: Filters, collections: list[str]) -> tuple[list[str], Filters]:
+    """Those of a run's collections that a call covers, and its other filters."""
+    if not isinstance(filters, CollectionFilters):
+        return collections, filters
+    for name in filters.collection:
+        if name not in collections:
+            # The same words whether or not it exists, and whatever the key may see.
+            raise Invalid(
+                f"collection {shown(name)} was not named for this run, which has only: "
+                f"{', '.join(collections)}."
+            )
+    rest = Filters(**{name: getattr(filters, name) for name in Filters.__struct_fields__})
+    return [name for name in collections if name in filters.collection], rest
 
 
 def _strings(name: str, given: object) -> list[str] | None:

@@ -99,12 +99,13 @@ def scan(
     _needs_sandbox("scan")
 
 
-@sdk_function("Retrieve", host="calls:fetch", guide_omits=())
-def fetch(docs: Documents) -> list[Record]:
+@sdk_function("Retrieve", host="calls:fetch", guide_omits=("collection",))
+def fetch(docs: Documents, collection: str | list[str] | None = None) -> list[Record]:
     """whole docs for hits or URLs
 
     Takes hits, ids or URLs, and gives a list in the same order. Any that is not found is left
-    out and noted in the output.
+    out and noted in the output. In a run over several collections, an id or URL that two of them
+    have needs `collection`, or the form "COLLECTION:ID".
 
     Example:
         print(fetch(search("battery", k=1))[0]["text"])

@@ -19,6 +19,7 @@ class FilterKeywords(TypedDict, total=False):
     after: str | None
     before: str | None
     where: dict[str, Any] | None
+    collection: str | list[str] | None
 
 
 @dataclass

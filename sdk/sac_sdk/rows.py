@@ -8,6 +8,8 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from sac_sdk.filters import View
+
 Row = dict[str, Any]
 EVIDENCE = ("source", "quote", "unquoted")  # the keys of a row that are not the user's columns
 
@@ -81,6 +83,25 @@ def sources_of(row: Row) -> list[str]:
     """A computed row has a list of sources, and any other has one."""
     source = row["source"]
     return source if isinstance(source, list) else [source]
+
+
+def with_collection(row: Row, view: View) -> Row:
+    """A row as users get it. In a run over several collections, it is stored with a `qualified`
+    source, which this parts in two. A list of sources stays so, as does the source of a row with
+    a column of its own by that name."""
+    if not view.others:
+        return row
+    names = {view.split(source)[0] for source in sources_of(row)}
+    name = names.pop() if len(names) == 1 else None
+    if row.get("collection", name) != name:
+        return row
+    own = {column: value for column, value in row.items() if column not in EVIDENCE}
+    shown = own | {"collection": name} | row
+    return (
+        shown | {"source": view.split(row["source"])[1]}
+        if isinstance(row["source"], str)
+        else shown
+    )
 
 
 def identity(row: Row, key: list[str]) -> bytes:

@@ -9,8 +9,32 @@ import msgspec
 from sac.client import Client
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value on stdout.")
+
+
+def _only_one(context: click.Context, option: click.Parameter, names: tuple[str, ...]) -> str:
+    if len(set(names)) > 1:
+        raise click.UsageError(
+            f"`sac {context.info_name}` works on one collection, and --collection names "
+            f"{len(set(names))}. Run it once for each."
+        )
+    return names[0]
+
+
 collection = click.option(
-    "--collection", default="default", show_default=True, metavar="NAME", help="Which documents."
+    "--collection",
+    multiple=True,
+    default=["default"],
+    callback=_only_one,
+    show_default=True,
+    metavar="NAME",
+    help="Which documents.",
+)
+collections = click.option(
+    "--collection",
+    "collections",
+    multiple=True,
+    metavar="NAME",
+    help="Which documents. Repeat it to search several collections.  [default: default]",
 )
 max_tokens = click.option(
     "--max-tokens", type=click.IntRange(min=1), metavar="N", help="Stop at this many tokens."
@@ -100,13 +124,13 @@ out = click.option(
 )
 
 
-def connect(collection: str | None = None) -> Client:
+def connect(*collections: str) -> Client:
     """A client from the environment, which is closed when the command ends."""
     context = click.get_current_context()
     # Left unnamed, a follow-up or a saved program stays in the collection that it came from.
     unnamed = context.get_parameter_source("collection") is click.ParameterSource.DEFAULT
-    named = None if unnamed and collection == "default" else collection
-    return context.with_resource(Client(collection=named))
+    named = [] if unnamed and collections == ("default",) else list(filter(None, collections))
+    return context.with_resource(Client(collections=named or None))
 
 
 class ListByDefault(click.Group):

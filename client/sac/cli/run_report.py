@@ -177,9 +177,9 @@ def _show_result(run: Run) -> None:
     if run.citations:
         terminal.say("\nSources", "bold")
         for citation in run.citations:
-            terminal.say(
-                f"  {terminal.brief(citation.title)}  {terminal.brief(citation.url, 2000)}"
-            )
+            place = terminal.brief(citation.url, 2000)
+            place += f"  in {citation.collection}" if citation.collection else ""
+            terminal.say(f"  {terminal.brief(citation.title)}  {place}")
             if citation.passage:
                 terminal.say(f"    {terminal.brief(citation.passage, 200)}", "dim")
     if run.answer and run.question and not (run.citations or run.rows):

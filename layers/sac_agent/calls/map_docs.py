@@ -127,5 +127,6 @@ def summary(outcome: Outcome, branches: list[Claim]) -> str:
 
 def _call(arguments: Arguments) -> str:
     """The subject of work whose documents have no names. The same call, made again, closes it."""
-    given = msgspec.json.encode([arguments["query"], arguments["filters"]], order="sorted")
+    chosen = {"collection": names} if (names := arguments.get("collection")) else {}
+    given = msgspec.json.encode([arguments["query"], arguments["filters"] | chosen], order="sorted")
     return f"map_docs({given.decode()[1:-1]})"

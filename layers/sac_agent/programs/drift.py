@@ -14,6 +14,7 @@ from sac_agent.programs.baselines import Layout, Source
 from sac_agent.programs.known_layouts import KnownLayouts
 from sac_agent.programs.limits import UNREAD_DOCUMENTS
 from sac_agent.programs.survey import Survey, folder_of, source_of
+from sac_sdk.documents import CITE_AS
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.text import clip
 
@@ -58,7 +59,7 @@ def drifted(survey: Survey, since: float, code: str, *, whole: bool) -> dict[str
         # An attached index does not know when its documents came.
         with suppress(Invalid, TooLarge):
             for name in _missed_by_search(survey, since, dated=not ENDS_AT_A_DATE.search(code)):
-                found.setdefault(source_of(name), []).append(name)
+                found.setdefault(source_of(name, survey.view), []).append(name)
     return {source: names for source, names in found.items() if names}
 
 
@@ -129,10 +130,10 @@ def _missed_by_search(survey: Survey, since: float, *, dated: bool) -> list[str]
     moment = datetime.fromtimestamp(since, UTC).isoformat(timespec="milliseconds")[:23] + "Z"
     fresh = _unread(survey, prefixes, {"gte": moment}, UNREAD_DOCUMENTS, dated=dated)
     unknown = _fetch_unknown(survey, fresh)
-    for source in {source_of(name) for name in unknown}:
+    for source in {source_of(name, survey.view) for name in unknown}:
         older = _unread(survey, [survey.sources[source].prefix], {"lt": moment}, NEIGHBOURS)
         if _fetch_unknown(survey, older):  # the program has always passed over other kinds here
-            unknown = [name for name in unknown if source_of(name) != source]
+            unknown = [name for name in unknown if source_of(name, survey.view) != source]
     return unknown
 
 
@@ -143,15 +144,18 @@ def _unread(
     page = survey.query(
         "documents", url_prefix=prefixes, where=where, sort="-published", limit=limit
     )
-    return [each["url"] for each in page["documents"] if each["url"] not in survey.read]
+    names = (each.get(CITE_AS) or each["url"] for each in page["documents"])
+    return [name for name in names if name not in survey.read]
 
 
 def _fetch_unknown(survey: Survey, names: list[str]) -> list[str]:
     unknown = []
-    for source in sorted({source_of(name) for name in names}):
+    for source in sorted({source_of(name, survey.view) for name in names}):
         old = survey.sources.get(source)
         if old and old.fruitful and KnownLayouts(old).has_template:
-            layouts = survey.layouts_of([name for name in names if source_of(name) == source])
+            layouts = survey.layouts_of(
+                [name for name in names if source_of(name, survey.view) == source]
+            )
             unknown += _unknown(survey, source, old, layouts)
     return unknown
 

@@ -6,7 +6,9 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from sac_agent.programs.baselines import Baseline
-from sac_sdk.rows import Backed, Row, sources_of
+from sac_sdk.documents import qualified
+from sac_sdk.filters import View
+from sac_sdk.rows import Backed, Evidence, Row, sources_of
 
 REREAD = (
     "The collection's documents were read anew on {:%Y-%m-%d}, after the last good run. "
@@ -18,20 +20,21 @@ def reread_note(old: Baseline, reread: float) -> str | None:
     return REREAD.format(datetime.fromtimestamp(reread, UTC)) if reread > old.created else None
 
 
-def unusual_ids(rows: list[Backed]) -> dict[str, str]:
+def unusual_ids(rows: list[Backed], view: View) -> dict[str, str]:
     """By source, the ids of files' documents that their addresses do not show."""
-    return {url: id for id, url in _addresses(rows).items() if id not in (url, _anchor(url))}
+    addresses = _addresses(rows, view).items()
+    return {url: id for id, url in addresses if id not in (url, _anchor(url, view))}
 
 
-def following_renames(old: Baseline, rows: list[Backed]) -> Baseline:
+def following_renames(old: Baseline, rows: list[Backed], view: View) -> Baseline:
     """The baseline, with each document of a renamed file at its new address. It kept its id."""
-    addresses = _addresses(rows)
+    addresses = _addresses(rows, view)
     present = set(addresses.values())
     moved = {
         url: new
         for url in old.pages
-        if url.startswith("file:") and url not in present
-        if (new := addresses.get(old.ids.get(url, url)) or addresses.get(_anchor(url)))
+        if _is_file(url, view) and url not in present
+        if (new := addresses.get(old.ids.get(url, url)) or addresses.get(_anchor(url, view)))
         if new not in old.pages
     }
 
@@ -43,15 +46,28 @@ def following_renames(old: Baseline, rows: list[Backed]) -> Baseline:
     return replace(old, rows=list(map(at_new_address, old.rows)), pages=pages) if moved else old
 
 
-def _addresses(rows: list[Backed]) -> dict[str, str]:
+def _addresses(rows: list[Backed], view: View) -> dict[str, str]:
     return {
-        (evidence and evidence.document) or _anchor(url) or url: url
+        _id(evidence) or _anchor(url, view) or url: url
         for row, evidence in rows
         for url in sources_of(row)
-        if url.startswith("file:")
+        if _is_file(url, view)
     }
 
 
-def _anchor(url: str) -> str:
+def _is_file(url: str, view: View) -> bool:
+    return view.split(url)[1].startswith("file:")
+
+
+def _id(evidence: Evidence | None) -> str | None:
+    return (
+        qualified(evidence.collection, evidence.document)
+        if evidence and evidence.document
+        else None
+    )
+
+
+def _anchor(url: str, view: View) -> str:
     """A record's address ends in its id."""
-    return unquote(url.partition("#")[2])
+    anchor = unquote(url.partition("#")[2])
+    return anchor and qualified(view.split(url)[0], anchor)

@@ -14,9 +14,9 @@ from sac_agent.programs.tracking import Tracking, failed_work, report_of
 from sac_agent.run import Request, Run
 from sac_agent.shortfalls.record import describe
 from sac_sandbox.source.prepare import calls_the_model
-from sac_sdk.documents import Record
+from sac_sdk.documents import CITE_AS, Record
 from sac_sdk.errors import Conflict
-from sac_sdk.filters import Filters
+from sac_sdk.filters import Filters, View
 from sac_sdk.prompt.layouts import grouped
 from sac_sdk.rows import Row, sources_of
 from sac_sdk.text import shorten
@@ -49,10 +49,10 @@ def request(engine: Engine, drifted: Run) -> Request:
             "The documents that gave rows are gone, so the program is not at fault. "
             "Ingest them again, or run it with --accept."
         )
-    parts = [f"A saved program:\n{drifted.request.code}", *map(_shown, _examples(documents))]
+    parts = [f"A saved program:\n{drifted.request.code}", *map(_shown, _examples(documents, view))]
     if error := drifted.steps[-1].error:
         parts.append(f"It now raises:\n{error}")
-    only = Filters(where={"id": [document["id"] for document in documents]})
+    only = Filters(where={"id": [view.split(document["id"])[1] for document in documents]})
     ending = "" if "finish(" in (drifted.request.code or "") else ENDING
     return Request(
         view=replace(view, forced=[*view.forced, only]),
@@ -108,18 +108,22 @@ def _old_rows(engine: Engine, drifted: Run) -> list[Row]:
     return engine.rows(drifted)
 
 
-def _examples(documents: list[Record]) -> list[Record]:
+def _examples(documents: list[Record], view: View) -> list[Record]:
     """A typical one of each layout, from each source in turn."""
     by_source: dict[str, list[Record]] = {}
     for document in documents:
-        by_source.setdefault(source_of(document["url"] or document["id"]), []).append(document)
+        by_source.setdefault(source_of(_name(document), view), []).append(document)
     typical = [[group[0] for group in grouped(own)] for own in by_source.values()]
     return _in_turn(typical)[: limits.REPAIR_EXAMPLES]
 
 
 def _shown(document: Record) -> str:
-    head = f"{document['url'] or document['id']} (published: {document['published']})"
+    head = f"{_name(document)} (published: {document['published']})"
     return f"Drifted: {head}\n{shorten(document['text'], limits.EXAMPLE_CHARACTERS)}"
+
+
+def _name(document: Record) -> str:
+    return str(document.get(CITE_AS) or document["url"] or document["id"])
 
 
 def _in_turn(lists: list[list[T]]) -> list[T]:

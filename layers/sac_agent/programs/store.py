@@ -111,7 +111,7 @@ def digest(value: object) -> str:
 
 
 def view_digest(view: View) -> str:
-    return digest([view.collection, sorted({digest(each) for each in view.forced})])
+    return digest([view.collection, sorted({digest(each) for each in view.forced}), *view.others])
 
 
 def _key(program: Program) -> str:

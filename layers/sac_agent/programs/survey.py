@@ -12,6 +12,7 @@ from sac_agent.programs.limits import KNOWN_LAYOUTS
 from sac_agent.programs.store import digest
 from sac_agent.runs.ledger import Ledger
 from sac_sandbox.port import Sandbox
+from sac_sdk.documents import qualified
 from sac_sdk.filters import View
 from sac_sdk.rows import sources_of
 from sac_sdk.web import WEB_DIGEST
@@ -24,7 +25,7 @@ class Survey:
     def __init__(
         self, sandbox: Sandbox, view: View, ledger: Ledger, old: Baseline | None, web: list[bytes]
     ) -> None:
-        self._sandbox, self._view, self._web = sandbox, view, {"traffic": web} if web else {}
+        self._sandbox, self.view, self._web = sandbox, view, {"traffic": web} if web else {}
         self.pages = old.pages if old else {}
         self.sources = old.sources if old else {}
         self.giving = {
@@ -42,7 +43,7 @@ class Survey:
         self.lost = gave - self.giving - left
         self.by_source: defaultdict[str, list[str]] = defaultdict(list)
         for name in sorted(self.read | self.lost):
-            self.by_source[source_of(name)].append(name)
+            self.by_source[source_of(name, view)].append(name)
         self.digests: dict[str, str] = self._each("digests", sorted(self.read | self.lost))
         # The baseline has the layouts of the others already.
         self.layouts = self.layouts_of(
@@ -54,7 +55,7 @@ class Survey:
         )
 
     def query(self, name: str, **arguments: Any) -> Any:
-        return self._sandbox.query(self._view, name, arguments | self._web)
+        return self._sandbox.query(self.view, name, arguments | self._web)
 
     def layouts_of(self, names: list[str]) -> dict[str, Layout]:
         """A plain layout names its document, so two versions of it do not pass for a template."""
@@ -82,7 +83,7 @@ class Survey:
             gave_rows=len(giving),
             fruitful=_latest(old.fruitful, map(self.layouts.get, giving)),
             barren=_latest(old.barren, map(self.layouts.get, barren)),
-            prefix="" if source == NO_URL else os.path.commonprefix(folders),  # noqa: RUF071
+            prefix="" if self.view.split(source)[1] == NO_URL else os.path.commonprefix(folders),  # noqa: RUF071
         )
 
     def for_baseline(self) -> tuple[dict[str, Page], dict[str, Source]]:
@@ -102,8 +103,13 @@ def folder_of(document: str) -> str:
     return document.rstrip("/").rpartition("/")[0] + "/"
 
 
-def source_of(document: str) -> str:
-    """The site of a page, or the folder of a file."""
+def source_of(document: str, view: View) -> str:
+    """The site of a page, or the folder of a file. Each collection has its own."""
+    collection, address = view.split(document)
+    return qualified(collection, _place_of(address))
+
+
+def _place_of(document: str) -> str:
     try:
         url = urlsplit(document)
     except ValueError:

@@ -105,7 +105,7 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
     unchanged: list[str] = []
     try:
         old = None if tracking.fresh else baselines.load(store, tracking.baseline)
-        old = old and following_renames(old, ledger.backed)
+        old = old and following_renames(old, ledger.backed, run.request.view)
         if run.reached_end and run.status != "cancelled":
             if old and run.request.view.collection:
                 reread = engine.sandbox.query(run.request.view, "info", {})["reread"]
@@ -176,7 +176,7 @@ def _inspect(
             sources=sources,
             rejected=rejected.total(),
             rejected_sources=dict(rejected),
-            ids=unusual_ids(ledger.backed),
+            ids=unusual_ids(ledger.backed, run.request.view),
         )
         engine.store.put(_key(run.id, "baseline"), msgspec.json.encode(new))
     return {}, []

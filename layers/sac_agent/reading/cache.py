@@ -1,7 +1,8 @@
 """What a model has read, kept so that nothing is paid for twice.
 
-There is a folder for each collection and, in it, one for each scope, model and question. A save
-adds a segment, so that runs which read at the same time never overwrite each other.
+There is a folder for each collection or set of collections and, in it, one for each scope, model
+and question. A save adds a segment, so that runs which read at the same time never overwrite each
+other.
 """
 
 import hashlib
@@ -23,6 +24,7 @@ if TYPE_CHECKING:  # the ingest function deletes entries, and has no model libra
 
 T = TypeVar("T")
 FORMAT = 1
+SEVERAL = "readings/several/"
 LOOSE_SEGMENTS = 8  # more are merged into one
 
 
@@ -35,8 +37,9 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:24]
 
 
-def folder_of(collection: str) -> str:
-    return f"readings/{digest(collection)}/"
+def folder_of(*collections: str) -> str:
+    root = SEVERAL if collections[1:] else "readings/"
+    return root + "".join(f"{digest(name)}/" for name in collections)
 
 
 class Cache:
@@ -44,9 +47,8 @@ class Cache:
 
     def __init__(self, store: Store, view: View, model: "Model | None", question: object) -> None:
         self._store = store
-        self._folder = (
-            f"{folder_of(view.collection)}{digest(view, model and model.name, question)}/"
-        )
+        folder = folder_of(view.collection, *view.others)
+        self._folder = f"{folder}{digest(view, model and model.name, question)}/"
         self._unsaved: list[tuple[str, str, Raw]] = []
         segments = _segments(store, self._folder)
         self._keys = list(segments)
@@ -82,20 +84,33 @@ class Cache:
 
 def forget(store: Store, collection: str, gone: Callable[[list[str]], list[str]]) -> None:
     """Delete what was read of the documents that are `gone`, among those that it is asked of."""
-    keys = list(store.keys(folder_of(collection)))
-    known: dict[str, bool] = {"": False}  # entries of no document
-    for key in keys:
+    known: dict[str, bool] = {"": False}  # entries of no document, or of another collection's
+    for key in _keys_with(store, collection):
         if segment := _read(store, key):
-            asked = list({document for document, _, _ in segment.entries} - known.keys())
+            ids = {name: _own_id(name, collection, key) for name, _, _ in segment.entries}
+            asked = list(set(ids.values()) - known.keys())
             known |= dict.fromkeys(asked, False) | dict.fromkeys(gone(asked) if asked else [], True)
-            kept = [entry for entry in segment.entries if not known[entry[0]]]
+            kept = [entry for entry in segment.entries if not known[ids[entry[0]]]]
             if len(kept) < len(segment.entries):
                 _write(store, key, kept)
 
 
 def forget_all(store: Store, collection: str) -> None:
-    for key in list(store.keys(folder_of(collection))):
+    for key in _keys_with(store, collection):
         store.delete(key)
+
+
+def _keys_with(store: Store, collection: str) -> list[str]:
+    shared = (key for key in store.keys(SEVERAL) if f"/{digest(collection)}/" in key)
+    return [*store.keys(folder_of(collection)), *shared]
+
+
+def _own_id(document: str, collection: str, key: str) -> str:
+    """What was read over several collections is under names that begin with their own."""
+    name, _, rest = document.partition(":")
+    if not (key.startswith(SEVERAL) and f"/{digest(name)}/" in key):
+        return document
+    return rest if name == collection else ""
 
 
 def _segments(store: Store, folder: str) -> dict[str, Segment]:

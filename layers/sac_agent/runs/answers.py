@@ -41,20 +41,22 @@ def check(claim: Claim, root: Claim, sandbox: Sandbox, answer: str) -> Checked:
     """`root` is the run itself, or a branch's parent."""
     gathered, turns = ledger.total(claim), claim.state.transcript.turns
     shown = _shown(claim)
-    cited = citations.check(answer, gathered.retrieved, shown).citations
+    view = claim.run.request.view
+    retrieved = citations.Retrieved(gathered.retrieved, view)
+    cited = citations.check(answer, retrieved, shown).citations
     sources = [citation.url for citation in cited]
     rows = gathered.rows if cited or turns else []
     # Given code may put what it likes in quotation marks.
     quotations = _quotations_to_find(claim, answer, rows, sources) if turns else []
     if quotations and not sources:
-        sources = [one for one in gathered.retrieved if one in shown]
-    said, quoted_by_rows = _said_of(answer, gathered.retrieved), _quotes_by_source(rows)
+        sources = [one for one in gathered.retrieved if view.split(one)[1] in shown]
+    said, quoted_by_rows = _said_of(answer, retrieved), _quotes_by_source(rows)
     asked = {one: said[one] for one in sources if quotations or one not in quoted_by_rows}
     found: dict[str, Support] = {}
     if asked:
         arguments: dict[str, object] = {"said": asked, "quotations": quotations, "shown": shown}
         arguments["traffic"] = traffic.encoded(root, claim)
-        reply = sandbox.query(claim.run.request.view, "support", arguments)
+        reply = sandbox.query(view, "support", arguments)
         found = msgspec.convert(reply, dict[str, Support])
 
     typed = "\n".join(_typed(turn) for turn in turns if isinstance(turn, ModelTurn))
@@ -65,14 +67,17 @@ def check(claim: Claim, root: Claim, sandbox: Sandbox, answer: str) -> Checked:
     unread = {source for source, citation in backed.items() if citation is None}
     invented = [one for one in quotations if not any(one in s.quoted for s in found.values())]
     marked = QUOTATION.sub(lambda m: m[0] + citations.MARK * (_words(m) in invented), answer)
-    marked, _, unknown, unread_cited = citations.check(marked, gathered.retrieved, shown, unread)
+    marked, _, unknown, unread_cited = citations.check(marked, retrieved, shown, unread)
     faults = unknown, unread_cited, [repr(clip(one, 80)) for one in invented]
     problems = [
         problem.format(", ".join(items[:5]))
         for problem, items in zip(PROBLEMS, faults, strict=True)
         if items
     ]
-    return Checked(marked, list(filter(None, backed.values())), " ".join(problems) or None)
+    kept = list(filter(None, backed.values()))
+    for citation in kept:
+        citation.collection, citation.url = view.split(citation.url)
+    return Checked(marked, kept, " ".join(problems) or None)
 
 
 def _backed(
@@ -128,7 +133,7 @@ def _quotations_to_find(claim: Claim, answer: str, rows: list[Row], cited: list[
     ]
 
 
-def _said_of(answer: str, retrieved: dict[str, str]) -> defaultdict[str, str]:
+def _said_of(answer: str, retrieved: citations.Retrieved) -> defaultdict[str, str]:
     """For each source, the words that lead up to its citations."""
     said: defaultdict[str, str] = defaultdict(str)
     words, end = "", 0

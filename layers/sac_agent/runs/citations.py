@@ -1,10 +1,12 @@
 """Checks an answer's citations against the documents that the run retrieved."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container
 from typing import NamedTuple
 
 from sac_agent.run import Citation
+from sac_sdk.filters import NO_COLLECTION, View
 
 # A cited id or URL in brackets, or a URL anywhere. One level of parentheses may be in a URL.
 URL = r"(?:https?|file|s3)://(?:[^\s<>()\[\]\"`|]|\([^\s()]*\))+"
@@ -22,19 +24,30 @@ class Checked(NamedTuple):
     unread: list[str]
 
 
-def check(
-    answer: str, retrieved: dict[str, str], seen: str, unread: Container[str] = ()
-) -> Checked:
+class Retrieved:
+    """A run's sources, by each name that an answer may give them."""
+
+    def __init__(self, titles: dict[str, str], view: View | None = None) -> None:
+        self.titles, split = titles, (view or View(NO_COLLECTION)).split
+        self.sources: defaultdict[str, list[str]] = defaultdict(list)
+        # A file of records may be cited for those of its records that were retrieved.
+        self.files: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for source in titles:
+            for name in {source, split(source)[1]}:
+                self.sources[name].append(source)
+                if "#" in name:
+                    self.files[name.partition("#")[0]][source.partition("#")[0]] = None
+
+
+def check(answer: str, retrieved: Retrieved, seen: str, unread: Container[str] = ()) -> Checked:
     """A citation must be a retrieved document. A URL in passing need only be in `seen`."""
     found: dict[str, str] = {}
     unknown: list[str] = []
     cited_unread: list[str] = []
-    # A file of records may be cited for those of its records that were retrieved.
-    files = {source.partition("#")[0] for source in retrieved if "#" in source}
 
     def visit(match: re.Match[str]) -> str:
-        sources, strange = _resolved(match, retrieved, files)
-        found.update({one: retrieved.get(one, one.rpartition("/")[2]) for one in sources})
+        sources, strange = _resolved(match, retrieved, with_files=True)
+        found.update({one: retrieved.titles.get(one, one.rpartition("/")[2]) for one in sources})
         if match["url"] and match["url"].rstrip(PUNCTUATION) in seen:
             return match[0]
         unknown.extend(url.rstrip(PUNCTUATION) for url in strange)
@@ -46,12 +59,12 @@ def check(
     return Checked(marked, cited, unknown, list(dict.fromkeys(cited_unread)))
 
 
-def sources_in(reference: re.Match[str], retrieved: dict[str, str]) -> list[str]:
-    return _resolved(reference, retrieved, ())[0]
+def sources_in(reference: re.Match[str], retrieved: Retrieved) -> list[str]:
+    return _resolved(reference, retrieved, with_files=False)[0]
 
 
 def _resolved(
-    match: re.Match[str], retrieved: dict[str, str], files: Container[str]
+    match: re.Match[str], retrieved: Retrieved, *, with_files: bool
 ) -> tuple[list[str], list[str]]:
     """The sources that a reference names, and the URLs in it that are none."""
     sources: list[str] = []
@@ -60,9 +73,10 @@ def _resolved(
         bare = reference.rstrip(PUNCTUATION)
         page = bare.partition("#")[0]
         spellings = (reference, bare, page, page.removesuffix("/"), f"{page}/")
-        source = next((one for one in spellings if one in retrieved), bare * (bare in files))
-        sources.extend(filter(None, [source]))
-        return bool(source)
+        files = list(retrieved.files.get(bare, [])) if with_files else []
+        named = next(filter(None, map(retrieved.sources.get, spellings)), files)
+        sources.extend(named)
+        return bool(named)
 
     if not (cited := match["cited"]):
         url = match["link"] or match["url"]

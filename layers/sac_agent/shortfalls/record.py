@@ -13,6 +13,7 @@ from sac_agent.runs.ledger import Ledger
 from sac_agent.shortfalls import raised_code, rejections, reruns
 from sac_agent.stores.port import Store
 from sac_sandbox.port import Finished, Outcome, RolledBack
+from sac_sdk.filters import View
 from sac_sdk.rows import Rejection, Row, columns_of, since_last_replace, sources_of
 from sac_sdk.shortfall import Shortfall, is_uncaught
 from sac_sdk.text import clip
@@ -90,7 +91,7 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
         return Undone()
     rows, earlier = entry.rows, ledger.total(claim).rows if entry.emissions else []
     new = reruns.not_among(rows, earlier)
-    done = {*outcome.succeeded, *_names_in(new)}
+    done = {*outcome.succeeded, *_names_in(new, claim.run.request.view)}
     failures = [_less(failure, done) for failure in before.failures]
     if any(emission.replace for emission in since_last_replace(entry.emissions)):
         # A step that only emits again what an earlier one gathered has not redone that work.
@@ -108,9 +109,10 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
     return Undone(open_rejections, raised, list(filter(None, failures)))
 
 
-def _names_in(rows: list[Row]) -> set[str]:
+def _names_in(rows: list[Row], view: View) -> set[str]:
     """What an item of a fan-out might be called, for these rows to be its work."""
     sources = {source for row in rows for source in sources_of(row)}
+    sources |= {name for source in sources for name in view.split(source) if name}
     sites = {urlsplit(source).netloc for source in sources if source.startswith("http")}
     values = (value for row in rows for value in columns_of(row).values())
     return sources | sites | {str(value) for value in values if isinstance(value, str | int)}

@@ -14,6 +14,7 @@ from sac_agent.strategies.port import Action, FinalAnswer, Strategy, question, s
 from sac_agent.web import Browser
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound, TooLarge, Unauthorized
+from sac_sdk.host.arguments import source_of
 from sac_sdk.host.web import web_query
 from sac_sdk.limits import WEB_QUERY_CHARACTERS
 from sac_sdk.rows import Emission
@@ -147,7 +148,7 @@ def _query(context: Context, name: str, arguments: dict[str, Any]) -> list[Recor
 
 
 def _show(context: Context, records: list[Record], body: Callable[[Record], str]) -> str:
-    found = {record["url"] or record["id"]: record for record in records}
+    found = {source_of(record): record for record in records}
     ledger.record(context.claim, Ledger(retrieved={s: r["title"] for s, r in found.items()}))
     return "\n\n".join(
         f"[{source}] {record['title']} {record['published'] or ''}\n{body(record)}"

@@ -21,7 +21,7 @@ WIDER = "That program was saved in a wider scope than this key's, which may only
 
 def may_run(caller: Caller, program: Program) -> bool:
     within = all(each in caller.forced for each in program.view.forced)
-    return within and caller.sees(program.view.collection)
+    return within and caller.sees_all(program.view)
 
 
 def named(call: ApiCall, name: str) -> list[Program]:
@@ -32,14 +32,18 @@ def named(call: ApiCall, name: str) -> list[Program]:
     return sorted(programs, key=lambda program: -len(program.view.forced))
 
 
-def find(call: ApiCall, name: str, collection: str | None, *, elsewhere: bool = False) -> Program:
-    """The one in `collection`. With none named, or with `elsewhere`, the only one will do."""
+def find(call: ApiCall, name: str, collections: list[str], *, elsewhere: bool = False) -> Program:
+    """The one in just these collections, or else the only one that has them among its own.
+
+    With none named, or with `elsewhere`, the only one will do.
+    """
     programs = named(call, name)
-    here = [each for each in programs if each.view.collection == (collection or call.caller.home)]
-    if not here and (elsewhere or collection is None):
-        here = programs
-        if len(collections := sorted({each.view.collection for each in here})) > 1:
-            raise Invalid(f'"{name}" is saved in {", ".join(collections)}. Name one collection.')
+    here = [e for e in programs if e.view.collections == (collections or [call.caller.home])]
+    here = here or [each for each in programs if set(collections) <= set(each.view.collections)]
+    here = here or (programs if elsewhere else [])
+    if len(places := sorted({" + ".join(each.view.collections) for each in here})) > 1:
+        which = "the collections of one" if any(e.view.others for e in here) else "one collection"
+        raise Invalid(f'"{name}" is saved in {", ".join(places)}. Name {which}.')
     if not here:
         raise NotFound(f'There is no saved program "{name}". `sac programs` lists them.')
     return here[0]

@@ -18,6 +18,7 @@ def summary(caller: Caller, program: Program, number: int | None = None) -> sche
     return schemas.ProgramSummary(
         name=program.name,
         collection=program.view.collection,
+        collections=program.view.collections,
         scoped=bool(program.view.forced),
         version=version.version,
         saved=datetime.fromtimestamp(version.saved, UTC),

@@ -1,5 +1,6 @@
 """A run's diff, in pages."""
 
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -13,6 +14,22 @@ from sac_api.caller import Caller
 from sac_api.http import paging
 from sac_api.http.routing import ApiCall
 from sac_api.programs.access import visible_evidence
+from sac_sdk.rows import with_collection
+
+
+def of_run(call: ApiCall, run: Run) -> Diff:
+    """With its rows as users get them."""
+    diff = report_of(call.services.store, run).diff
+    shown = partial(with_collection, view=run.request.view)
+    if not run.request.view.others:
+        return diff
+    for one in diff.changed:
+        one.before, one.after = shown(one.before), shown(one.after)
+        names = dict.fromkeys([*one.columns, "collection"])
+        one.columns = [
+            n for n in names if one.before.get(n, ...) != one.after.get(n, ...)
+        ] or one.columns
+    return replace(diff, added=list(map(shown, diff.added)), removed=list(map(shown, diff.removed)))
 
 
 def page(caller: Caller, diff: Diff, cursor: str | None = None) -> Diff:
@@ -44,5 +61,5 @@ def page(caller: Caller, diff: Diff, cursor: str | None = None) -> Diff:
 def findings(call: ApiCall, run: Run) -> dict[str, Any]:
     tracking = Tracking.of(run)
     if tracking and tracking.diff and run.ended:
-        return {**run.findings, "diff": page(call.caller, report_of(call.services.store, run).diff)}
+        return {**run.findings, "diff": page(call.caller, of_run(call, run))}
     return run.findings

@@ -18,7 +18,7 @@ FROM = "This program answered an earlier question on these documents. Reuse what
 def for_saved_program(
     call: ApiCall,
     request: Request,
-    collection: str | None,
+    collections: list[str],
     version: int | None = None,
     *,
     diff: bool = False,
@@ -29,9 +29,9 @@ def for_saved_program(
         raise Invalid("A saved program starts afresh, so it takes no `previous`.")
     if accept:
         call.caller.require("write")
-    program = access.find(call, request.program or "", collection, elsewhere=True)
+    program = access.find(call, request.program or "", collections, elsewhere=True)
     chosen = program.version(version)
-    view = call.caller.view(collection or program.view.collection)
+    view = call.caller.view(*(collections or program.view.collections))
     parameters = declared(chosen.code)
     params = parameters.given(request.params)
     given_urls = chosen.urls + traffic.urls_in_params(request.params)
@@ -74,12 +74,12 @@ def for_code(request: Request) -> Request:
     return replace(request, params=declared(request.code or "").given(request.params))
 
 
-def for_question(call: ApiCall, request: Request, name: str, collection: str | None) -> Request:
-    program = access.find(call, name, collection, elsewhere=True)
+def for_question(call: ApiCall, request: Request, name: str, collections: list[str]) -> Request:
+    program = access.find(call, name, collections, elsewhere=True)
     access.require_source(call.caller, program)
     return replace(
         request,
-        view=call.caller.view(collection or program.view.collection),
+        view=call.caller.view(*(collections or program.view.collections)),
         instructions="\n\n".join(
             filter(None, [request.instructions, FROM + program.version().code])
         ),

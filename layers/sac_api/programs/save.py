@@ -35,11 +35,12 @@ ENDINGS = ("before", "until")
 ENDS = "It has {0}={1}, so it will find nothing later unless you pass --param {0}=DATE."
 
 
-def import_code(call: ApiCall, name: str, code: str, collection: str | None) -> Saved:
-    if collection is None:
-        places = {program.view.collection for program in access.named(call, name)}
-        collection = places.pop() if len(places) == 1 else call.caller.home
-    program = _place(call, name, collection)
+def import_code(call: ApiCall, name: str, code: str, collections: list[str] | None) -> Saved:
+    """An empty list of collections is the web alone."""
+    if collections is None:
+        places = {tuple(program.view.collections) for program in access.named(call, name)}
+        collections = list(places.pop()) if len(places) == 1 else [call.caller.home]
+    program = _place(call, name, collections)
     code = code.removeprefix("\ufeff").replace("\r\n", "\n")
     prepare(code, History())
     return _add(call, program, code, "imported", None)
@@ -62,7 +63,7 @@ def save_run(call: ApiCall, name: str, run_id: str, replay_id: str | None) -> Sa
 class _PendingSave:
     def __init__(self, call: ApiCall, name: str, runs: list[Run]) -> None:
         self._call, self._engine, self._run = call, call.services.engine, runs[-1]
-        self._program = _place(call, name, self._run.request.view.collection)
+        self._program = _place(call, name, self._run.request.view.collections)
         repaired = runs[0].request.labels.get(repair.LABEL)
         self._drifted = admission.visible_run(call, repaired) if repaired else None
         if self._drifted:
@@ -169,10 +170,10 @@ def _chain(call: ApiCall, run_id: str) -> list[Run]:
     return runs
 
 
-def _place(call: ApiCall, name: str, collection: str) -> Program:
+def _place(call: ApiCall, name: str, collections: list[str]) -> Program:
     """The program to add a version to. Refused if one in a wider scope has the name."""
-    view = call.caller.view(collection)
-    taken = [each for each in access.named(call, name) if each.view.collection == collection]
+    view = call.caller.view(*collections)
+    taken = [each for each in access.named(call, name) if each.view.collections == view.collections]
     if taken:
         access.require_source(call.caller, taken[0])
     return Program(name=checked(name), view=view)

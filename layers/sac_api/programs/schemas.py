@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from sac_agent.programs.store import How
+from sac_sdk.filters import View
 
 
 class Version(Struct, kw_only=True):
@@ -19,13 +20,17 @@ class ProgramSummary(Struct, kw_only=True):
     """A key with a narrower scope than the program's gets no question, and no defaults."""
 
     name: str
-    collection: str
+    collection: str  # of several, the first
+    collections: list[str] = []
     scoped: bool
     version: int
     saved: datetime
     question: str | None
     params: dict[str, Any]
     costs_tokens: bool
+
+    def __post_init__(self) -> None:
+        self.collections = self.collections or View(self.collection).collections
 
 
 class Program(ProgramSummary, kw_only=True):

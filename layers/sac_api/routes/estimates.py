@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from sac_api.caller import named
 from sac_api.http.routing import ApiCall, route
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import Filters
@@ -19,6 +20,7 @@ class EstimateRequest(Filters, kw_only=True):
     docs: list[str] | None = None
     read: Literal["all"] | None = None
     collection: str | None = None
+    collections: list[str] | None = None
     scope: Filters | None = None
 
 
@@ -30,8 +32,10 @@ def estimate_reading(call: ApiCall, body: EstimateRequest) -> Estimate:
     if (body.condition is None) == (body.columns is None):
         raise Invalid("Give exactly one of `condition` and `columns`.")
     services, reader = call.services, call.services.engine.reader
-    view = call.caller.narrowed(body.scope).view(body.collection or call.caller.home)
-    arguments = msgspec.to_builtins(msgspec.structs.replace(body, collection=None, scope=None))
+    names = named(body.collection, body.collections) or [call.caller.home]
+    view = call.caller.narrowed(body.scope).view(*names)
+    rest = msgspec.structs.replace(body, collection=None, collections=None, scope=None)
+    arguments = msgspec.to_builtins(rest)
     asked = services.sandbox.query(view, "review" if body.condition is None else "find", arguments)
     reading = msgspec.convert(asked, Reading)
     return Table(services.store, services.sandbox, view, reader, reading).estimate()

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 from sac_agent.programs import baselines
 from sac_agent.programs.changes import Diff
 from sac_agent.programs.store import ProgramStore
-from sac_agent.programs.tracking import Tracking, report_of
+from sac_agent.programs.tracking import Tracking
 from sac_agent.run import Budget
 from sac_api import limits, schemas
+from sac_api.caller import named
 from sac_api.http import paging
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
@@ -21,14 +22,18 @@ from sac_sdk.errors import Conflict, Invalid
 from sac_sdk.rows import Row
 
 
-class ProgramsQuery(Struct, kw_only=True, forbid_unknown_fields=True):
-    collection: str | None = None
-    limit: paging.Items = limits.PAGE_ITEMS
-    cursor: paging.Token | None = None
-
-
 class PlaceQuery(Struct, kw_only=True, forbid_unknown_fields=True):
     collection: str | None = None
+    collections: Annotated[str, Meta(description="Several names, with commas.")] | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return named(self.collection, self.collections.split(",") if self.collections else None)
+
+
+class ProgramsQuery(PlaceQuery, kw_only=True, forbid_unknown_fields=True):
+    limit: paging.Items = limits.PAGE_ITEMS
+    cursor: paging.Token | None = None
 
 
 class ProgramQuery(PlaceQuery, kw_only=True, forbid_unknown_fields=True):
@@ -36,12 +41,13 @@ class ProgramQuery(PlaceQuery, kw_only=True, forbid_unknown_fields=True):
 
 
 class SaveRequest(Struct, kw_only=True, forbid_unknown_fields=True):
-    """Give `run` to save its program, or `code` to import one into `collection`."""
+    """Give `run` to save its program, or `code` to import one into `collection(s)`."""
 
     run: str | None = None
     replay: str | None = None
     code: Annotated[str, Meta(pattern=r"\S")] | None = None
     collection: str | None = None
+    collections: list[str] | None = None
 
 
 class RepairRequest(Struct, kw_only=True, forbid_unknown_fields=True):
@@ -64,7 +70,7 @@ def list_programs(call: ApiCall, query: ProgramsQuery) -> ProgramPage:
         (cursor, descriptions.summary(call.caller, program))
         for cursor, program in ProgramStore(call.services.store).listed(query.cursor)
         if access.may_run(call.caller, program)
-        and query.collection in (None, program.view.collection)
+        and set(query.names) <= set(program.view.collections)
     )
     return ProgramPage(*paging.listing(entries, query.limit))
 
@@ -74,9 +80,7 @@ def get_program(call: ApiCall, name: str, query: ProgramQuery) -> Program:
     """Read a saved program: its latest version, or the one asked for."""
     from sac_api.programs import descriptions
 
-    return descriptions.detail(
-        call.caller, access.find(call, name, query.collection), query.version
-    )
+    return descriptions.detail(call.caller, access.find(call, name, query.names), query.version)
 
 
 @route("PUT", "/v1/programs/{name}", "write", replies={200: Saved, 202: Saved})
@@ -90,7 +94,9 @@ def put_program(call: ApiCall, name: str, body: SaveRequest) -> HttpReply:
     if body.run and body.code is None:
         saved = save.save_run(call, name, body.run, body.replay)
     elif body.code and body.run is None:
-        saved = save.import_code(call, name, body.code, body.collection)
+        unnamed = body.collection is None and body.collections is None
+        names = None if unnamed else named(body.collection, body.collections)
+        saved = save.import_code(call, name, body.code, names)
     else:
         raise Invalid("Give exactly one of `run` and `code`.")
     return HttpReply.json(saved, 200 if saved.program else 202)
@@ -99,7 +105,7 @@ def put_program(call: ApiCall, name: str, body: SaveRequest) -> HttpReply:
 @route("DELETE", "/v1/programs/{name}", "write")
 def delete_program(call: ApiCall, name: str, query: PlaceQuery) -> Deleted:
     """Delete a saved program, with its versions and its baselines."""
-    program = access.find(call, name, query.collection)
+    program = access.find(call, name, query.names)
     access.require_source(call.caller, program)
     baselines.forget(call.services.store, program)
     ProgramStore(call.services.store).delete(program)
@@ -112,7 +118,7 @@ def repair_program(call: ApiCall, name: str, body: RepairRequest) -> HttpReply:
     from sac_agent.programs import repair
 
     drifted = admission.visible_run(call, body.run)
-    program = access.find(call, name, drifted.request.view.collection, elsewhere=True)
+    program = access.find(call, name, drifted.request.view.collections, elsewhere=True)
     access.require_source(call.caller, program)
     if not Tracking.of(drifted) or drifted.request.code != program.version().code:
         raise Conflict(f'Run {drifted.id} did not run the latest version of "{program.name}".')
@@ -124,7 +130,7 @@ def repair_program(call: ApiCall, name: str, body: RepairRequest) -> HttpReply:
 def get_diff(call: ApiCall, run_id: str, query: DiffQuery) -> HttpReply:
     """Page through what a saved program's run changed or, with `format`, export it as one table."""
     run = admission.visible_run(call, run_id)
-    diff = report_of(call.services.store, run).diff
+    diff = diffs.of_run(call, run)
     if query.format is None:
         return HttpReply.json(diffs.page(call.caller, diff, query.cursor))
     headers = {

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from sac_agent.run import Budget, Further, Request, Run, Status, StrategyName
 from sac_api import limits, schemas
+from sac_api.caller import named
 from sac_api.http import paging
 from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access
 from sac_api.runs import admission, cells, export, titles, verdicts, views
 from sac_sdk.errors import Invalid
-from sac_sdk.filters import NO_COLLECTION, Filters
+from sac_sdk.filters import Filters
 from sac_sdk.rows import Backed, Row
 
 Text = Annotated[str, Meta(pattern=r"\S")]
@@ -23,6 +24,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     """Give one of `question`, `code` and `program`. `previous` makes it a follow-up of that run.
 
     `version`, `diff` and `accept` go with `program`, and `from_program` with `question`.
+    `collections` names several, in place of `collection`.
     `web` lets the run reach the web, and then it sees a collection only if one is named. A
     follow-up has it as the earlier run did, unless it says otherwise.
     `accept` is the id of the run whose drift is accepted, or true for the latest that had any.
@@ -36,6 +38,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     accept: bool | Text = False
     from_program: Text | None = None
     collection: str | None = None
+    collections: list[str] | None = None
     web: bool | None = None
     params: dict[str, Any] = {}
     strategy: StrategyName = "code"
@@ -61,13 +64,14 @@ def start_run(call: ApiCall, body: RunRequest) -> HttpReply:
     if body.from_program and not body.question:
         raise Invalid("`from_program` needs a `question`.")
     call = ApiCall(call.services, call.caller.narrowed(body.scope), call.request)
-    collection, web = body.collection, body.web
-    unnamed = NO_COLLECTION if web else call.caller.home
+    names, web = named(body.collection, body.collections), body.web
+    # A saved program has collections of its own.
+    unnamed = [] if web or body.program or body.from_program else [call.caller.home]
     if body.previous:
         earlier = admission.visible_run(call, body.previous).request
-        unnamed, web = earlier.view.collection, earlier.web if web is None else web
+        unnamed, web = earlier.view.collections, earlier.web if web is None else web
     request = Request(
-        view=call.caller.view(collection or unnamed),
+        view=call.caller.view(*(names or unnamed)),
         web=bool(web),
         question=body.question,
         code=body.code,
@@ -80,12 +84,12 @@ def start_run(call: ApiCall, body: RunRequest) -> HttpReply:
     )
     if body.program:
         request = run_requests.for_saved_program(
-            call, request, collection, body.version, diff=body.diff, accept=body.accept
+            call, request, names, body.version, diff=body.diff, accept=body.accept
         )
     elif body.code:
         request = run_requests.for_code(request)
     elif body.from_program:
-        request = run_requests.for_question(call, request, body.from_program, collection)
+        request = run_requests.for_question(call, request, body.from_program, names)
     return views.reply(call, admission.admit(call, request, background=body.background))
 
 
@@ -124,7 +128,8 @@ def list_runs(call: ApiCall, query: RunsQuery) -> schemas.RunPage:
 
     def shown(run: Run) -> schemas.RunSummary | None:
         view = run.request.view
-        wanted = query.collection in (None, view.collection) and query.status in (None, run.status)
+        wanted = query.collection in (None, view.collection, *view.others)
+        wanted &= query.status in (None, run.status)
         visible = call.caller.may_open(view, run.request.owner)
         run = access.redacted(call.caller, run)
         return views.summary(run) if wanted and visible and titles.has_words(run, query.q) else None

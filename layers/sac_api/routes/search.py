@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from sac_api.caller import named
 from sac_api.http.routing import ApiCall, route
 from sac_api.schemas import Hits
 from sac_sdk.filters import Filters
@@ -15,6 +16,7 @@ class SearchRequest(Filters, kw_only=True):
 
     query: str
     collection: str | None = None
+    collections: list[str] | None = None
     k: Annotated[int, Meta(ge=1)] = 10
     mode: Literal["keyword", "semantic", "hybrid"] | None = None
     sort: str | None = None
@@ -24,6 +26,8 @@ class SearchRequest(Filters, kw_only=True):
 @route("POST", "/v1/search", "read")
 def search(call: ApiCall, body: SearchRequest) -> Hits:
     """Ranked hits for a query."""
-    view = call.caller.narrowed(body.scope).view(body.collection or call.caller.home)
-    arguments = msgspec.to_builtins(msgspec.structs.replace(body, collection=None, scope=None))
+    names = named(body.collection, body.collections) or [call.caller.home]
+    view = call.caller.narrowed(body.scope).view(*names)
+    rest = msgspec.structs.replace(body, collection=None, collections=None, scope=None)
+    arguments = msgspec.to_builtins(rest)
     return Hits(call.services.sandbox.query(view, "search", arguments))

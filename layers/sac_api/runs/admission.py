@@ -108,9 +108,11 @@ def _authorize(call: ApiCall, request: Request) -> Request:
         narrowed = replace(caller, forced=view.forced)
         earlier = visible_run(ApiCall(call.services, narrowed, call.request), request.previous)
         access.require_run_source(narrowed, earlier)
-        if earlier.request.view.collection != view.collection:
-            name = earlier.request.view.collection
-            place = f'in collection "{name}"' if name else "on the web alone"
+        if (names := earlier.request.view.collections) != view.collections:
+            quoted = ", ".join(f'"{name}"' for name in names)
+            place = (
+                f"in collection{'s' * bool(names[1:])} {quoted}" if names else "on the web alone"
+            )
             raise Invalid(f"The earlier run is {place}. A follow-up stays there.")
         view = earlier.request.view
     return replace(request, view=view, owner=caller.id)

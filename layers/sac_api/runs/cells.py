@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from sac_sdk.documents import qualified
 from sac_sdk.rows import EVIDENCE, Backed, Evidence, Place, Row
 
 COLUMNS = ["row", "column", "value", "state", "source", "page", "before", "quote", "after"]
@@ -11,10 +12,16 @@ COLUMNS += ["start", "end", "marks"]
 def table(rows: Iterable[Backed], first: int = 1) -> list[Row]:
     """`first` is the number of the first row."""
     return [
-        dict.fromkeys(COLUMNS) | {"row": number, "source": row["source"]} | line
+        dict.fromkeys(COLUMNS) | {"row": number, "source": _source(row, evidence)} | line
         for number, (row, evidence) in enumerate(rows, first)
         for line in (_lines(row, evidence) if evidence else _unchecked_lines(row))
     ]
+
+
+def _source(row: Row, evidence: Evidence | None) -> object:
+    """In a run over several collections, it begins with its own."""
+    name = evidence.collection if evidence else None
+    return qualified(name, row["source"]) if name == row.get("collection") else row["source"]
 
 
 def _lines(row: Row, evidence: Evidence) -> Iterator[Row]:

@@ -14,7 +14,7 @@ from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall
 from sac_api.programs import access, diffs
 from sac_api.runs.titles import title
-from sac_sdk.rows import Backed
+from sac_sdk.rows import Backed, with_collection
 
 FIRST_ROWS = 1_000
 
@@ -25,6 +25,7 @@ def summary(run: Run) -> schemas.RunSummary:
         id=run.id,
         status=run.status,
         collection=request.view.collection,
+        collections=request.view.collections,
         question=request.question,
         program=request.program,
         strategy=request.strategy,
@@ -92,7 +93,7 @@ def row_page(
 def backed(call: ApiCall, run: Run) -> list[Backed]:
     engine = call.services.engine
     if run.ended is None or run.row_count <= FIRST_ROWS:
-        rows = engine.ledger(run).backed
+        rows = _shown_rows(engine, run)
     else:
         rows = _final_rows(engine, run.id, run.ended)
     if call.caller.programs_only:
@@ -103,4 +104,9 @@ def backed(call: ApiCall, run: Run) -> list[Backed]:
 @lru_cache(maxsize=2)
 def _final_rows(engine: Engine, run_id: str, ended: float) -> list[Backed]:
     """Kept, or each page of a large result would read all of it again."""
-    return engine.ledger(engine.get(run_id)).backed
+    return _shown_rows(engine, engine.get(run_id))
+
+
+def _shown_rows(engine: Engine, run: Run) -> list[Backed]:
+    view = run.request.view
+    return [(with_collection(row, view), evidence) for row, evidence in engine.ledger(run).backed]

@@ -124,7 +124,7 @@ def _source(row: Row) -> _Styled:
 def _about(run: Run) -> Iterator[Any]:
     facts = [
         ("Title", run.question or run.title),
-        ("Collection", run.collection),
+        ("Collection", ", ".join(run.collections)),
         ("Started (UTC)", run.created),
         ("Status", run.status),
         *(("Lacks", each.message) for each in run.shortfalls),

@@ -10,9 +10,9 @@ from typing import Any, Unpack, get_origin
 import msgspec
 
 from sac_sdk import limits
-from sac_sdk.documents import Record
+from sac_sdk.documents import CITE_AS, Record
 from sac_sdk.errors import Invalid, OutOfRange, TooLarge
-from sac_sdk.filters import parse_filters
+from sac_sdk.filters import parse_call_filters
 from sac_sdk.registry import FUNCTIONS
 from sac_sdk.text import clip
 
@@ -37,7 +37,7 @@ def bind(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, An
         kind = function.signature.parameters[parameter].annotation
         if parameter == "filters":
             given = Allowance(limits.FILTER_CHARACTERS, "the filters").plain(value)
-            arguments[parameter] = parse_filters(given)
+            arguments[parameter] = parse_call_filters(given)
         elif get_origin(kind) not in (Unpack, Callable):  # a function stays in the program
             arguments[parameter] = _typed(parameter, value, kind)
     at_most(len(arguments.get("query") or ""), limits.QUERY_CHARACTERS, "characters in a query")
@@ -87,7 +87,7 @@ def listed(items: Any) -> list[Any]:
 
 def source_of(record: Record) -> str:
     """What a row or a citation calls this document, hit or passage."""
-    source = record.get("url") or record.get("source") or record.get("id")
+    source = record.get(CITE_AS) or record.get("url") or record.get("source") or record.get("id")
     return source if isinstance(source, str) else ""
 
 

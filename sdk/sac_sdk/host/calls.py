@@ -28,8 +28,8 @@ def scan(session: Session, **arguments: Any) -> list[Record]:
     return session.retrieval.scan(**arguments)
 
 
-def fetch(session: Session, docs: Documents) -> list[Record]:
-    return session.retrieval.fetch(docs)
+def fetch(session: Session, **arguments: Any) -> list[Record]:
+    return session.retrieval.fetch(**arguments)
 
 
 def count(session: Session, **arguments: Any) -> int:

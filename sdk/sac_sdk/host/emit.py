@@ -17,6 +17,7 @@ from sac_sdk.text import clip
 
 REASONS_SHOWN = 3
 VALUE_WIDTH = 60
+AMBIGUOUS = 'source is in several collections, so give doc["cite_as"] as the source'
 
 
 class Rejections:
@@ -64,12 +65,13 @@ class Delivery:
         if replace:
             self._checker.start_over()
         cited = list(dict.fromkeys(source for claim in claims for source in claim.sources))
-        documents = dict(zip(cited, self._retrieval.look_up(cited), strict=True))
-        verdicts = self._verdicts(claims, documents)
+        holders = dict(zip(cited, self._retrieval.holders(cited), strict=True))
+        meant = [{s: self._meant(claim, holders[s]) for s in claim.sources} for claim in claims]
+        verdicts = self._verdicts(claims, meant)
         accepted = [one for one in verdicts if isinstance(one, Accepted)]
         refused += [
-            _rejection(verdict, row, key, None if claim.computed else documents[claim.sources[0]])
-            for verdict, row, claim in zip(verdicts, formed, claims, strict=True)
+            _rejection(verdict, row, key, None if claim.computed else _only(own[claim.sources[0]]))
+            for verdict, row, claim, own in zip(verdicts, formed, claims, meant, strict=True)
             if isinstance(verdict, Rejected)
         ]
 
@@ -131,7 +133,8 @@ class Delivery:
     @property
     def _sources_allowed(self) -> str:
         on_the_web = self._retrieval.pages.access.on or not self._retrieval.has_collection
-        return "a document or page of this run" if on_the_web else "a document of this collection"
+        place = "these collections" if self._retrieval.several else "this collection"
+        return "a document or page of this run" if on_the_web else f"a document of {place}"
 
     def _claim(self, given: Any, key: list[str]) -> Claim:
         if not isinstance(given, dict):
@@ -155,39 +158,62 @@ class Delivery:
                 raise Rejected(f"no key column {brief(column)}")
         return claim
 
+    def _meant(self, claim: Claim, documents: list[Record]) -> list[Record]:
+        """Where several collections have a row's source, those that the row can mean."""
+        retrieval = self._retrieval
+        if len(documents) > 1:
+            for test in (
+                lambda one: retrieval.collection_of(one) == claim.columns.get("collection"),
+                lambda one: self._checker.has_quotes(claim, one),
+                lambda one: retrieval.was_read(source_of(one)),
+            ):
+                documents = list(filter(test, documents)) or documents
+            # The quote is in none, and the first may say so.
+            if not self._checker.has_quotes(claim, documents[0]):
+                return documents[:1]
+        return documents
+
     def _verdicts(
-        self, claims: list[Claim], documents: dict[str, Record | None]
+        self, claims: list[Claim], meant: list[dict[str, list[Record]]]
     ) -> list[Accepted | Rejected]:
-        verdicts = [self._verdict(claim, documents) for claim in claims]
+        verdicts = list(map(self._verdict, claims, meant))
         # A quote that is not in one document may be in another at the same URL.
         doubts = {
             n: url
             for n, claim in enumerate(claims)
             if isinstance(verdicts[n], Rejected) and claim.quotes
-            if (document := documents[url := claim.sources[0]]) and document["url"] == url
+            if (document := _only(meant[n][url := claim.sources[0]]))
+            if document["url"] and url in (document["url"], source_of(document))
         }
         sharing = self._retrieval.sharing(list(doubts.values()))
         for n, url in doubts.items():
-            others = (self._verdict(claims[n], {url: other}) for other in sharing[url])
+            others = (self._verdict(claims[n], {url: [other]}) for other in sharing[url])
             verdicts[n] = next((one for one in others if isinstance(one, Accepted)), verdicts[n])
         return verdicts
 
-    def _verdict(self, claim: Claim, known: dict[str, Record | None]) -> Accepted | Rejected:
+    def _verdict(self, claim: Claim, meant: dict[str, list[Record]]) -> Accepted | Rejected:
         documents = []
         for source in claim.sources:
-            if (document := known[source]) is None:
+            if not meant[source]:
                 return Rejected(f"source is not {self._sources_allowed}", brief(source, 200))
-            documents.append(document)
+            if len(meant[source]) > 1 and not claim.computed:
+                return Rejected(AMBIGUOUS, brief(source, 200))
+            documents += meant[source]
         try:
             if claim.computed:
                 accepted = computed(claim, documents)
             else:
-                accepted = self._checker.check(claim, documents[0])
+                collection = self._retrieval.collection_of(documents[0])
+                accepted = self._checker.check(claim, documents[0], collection)
         except Rejected as rejected:
             return rejected.with_traceback(None)
         for document in documents:
             self._retrieval.retrieved[source_of(document)] = document["title"]
         return accepted
+
+
+def _only(documents: list[Record]) -> Record | None:
+    return documents[0] if len(documents) == 1 else None
 
 
 def _rejection(why: Rejected, given: Any, key: list[str], document: Record | None) -> Rejection:

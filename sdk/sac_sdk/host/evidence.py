@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sac_sdk.documents import OCR_PAGES, Record
+from sac_sdk.documents import OCR_PAGES, Record, qualified
 from sac_sdk.evidence.folding import Span, flatten
 from sac_sdk.evidence.nearest import nearest, straying_part
 from sac_sdk.evidence.quotes import Occurrences, Source, closest, occurrences
@@ -52,7 +52,8 @@ class Checker:
         """The rows so far are dropped, so their quotes' first occurrences are free again."""
         self._uses.clear()
 
-    def check(self, claim: Claim, document: Record) -> Accepted:
+    def check(self, claim: Claim, document: Record, collection: str | None) -> Accepted:
+        """`collection` is the document's, in a run over several."""
         source, columns = source_of(document), dict(claim.columns)
         found = [self._occurrences(quote.text, document) for quote in claim.quotes]
         places = self._places(claim, found, document["id"]) if found else []
@@ -67,8 +68,12 @@ class Checker:
             passages.append(Passage(place.before, words, place.after))
 
         # A column that only says where the row is from is no cell.
+        own_id = document["id"].removeprefix(qualified(collection, ""))
         names = [source] if quotes else [source, document["id"], document["title"]]
+        names += [document["url"] or own_id] if collection else []
         values = {name: value for name, value in columns.items() if value not in names}
+        if collection and values.get("collection") == collection:
+            del values["collection"]
         page = next((place.page for place in places if not place.in_title), None)
         if page and columns.setdefault("page", page) == page:
             values.pop("page", None)
@@ -81,11 +86,15 @@ class Checker:
         if not quotes and None in claim.absences.values() and not self._was_read(source):
             raise Rejected("to say that a value is not stated, scan or fetch the document", source)
         row = columns | {"source": source, "quote": quotes, "unquoted": unquoted}
-        evidence = Evidence(cells, places, document["id"])
+        evidence = Evidence(cells, places, own_id, collection)
         if isinstance(document, Page):
             evidence.fetched, evidence.snippet = document.time, document.is_snippet
             row |= {SNIPPET_ONLY: True} if document.is_snippet else {}  # so that an export says it
         return Accepted(row, evidence)
+
+    def has_quotes(self, claim: Claim, document: Record) -> bool:
+        text, title = self._source(document["text"]), self._source(document["title"])
+        return all(occurrences(quote.text, text, title) for quote in claim.quotes)
 
     def _cell(
         self, claim: Claim, name: str, value: Any, passages: list[Passage], source: str

@@ -48,7 +48,9 @@ def map_docs(
     retrieval.spend()
     slices = retrieval.collection.slices(Query(text=query, filters=filters), size)
     plain = msgspec.to_builtins({"filters": filters, "slices": slices})
-    return Pause(query=query, total=total, **plain)
+    # Each slice knows its own collection, so a branch needs only the other filters.
+    collection = plain["filters"].pop("collection", None)
+    return Pause(query=query, total=total, collection=collection, **plain)
 
 
 class Feed:

@@ -13,15 +13,15 @@ from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.evidence.quotes import Source, occurrences
 from sac_sdk.evidence.support import Output, support
 from sac_sdk.filters import View
-from sac_sdk.host.arguments import at_most, bind, brief, suggest, within
+from sac_sdk.host.arguments import at_most, bind, brief, source_of, suggest, within
 from sac_sdk.host.pages import Page, is_snippet
 from sac_sdk.host.reading import pool
 from sac_sdk.host.retrieval import FETCH_BATCH, Retrieval
 from sac_sdk.host.session import Session
 from sac_sdk.host.web import composed
-from sac_sdk.index.nothing import open_view
+from sac_sdk.index.opening import open_view
 from sac_sdk.index.port import Collection, Index, Query
-from sac_sdk.prompt.card import card_of
+from sac_sdk.prompt.card import card_text
 from sac_sdk.prompt.layouts import layout
 from sac_sdk.semantic import Models
 from sac_sdk.web import WEB_DIGEST, WebAccess
@@ -62,14 +62,12 @@ def answer(
         case "info":
             return msgspec.to_builtins(collection.info())
         case "card":
-            return card_of(index, view, collection).text
+            return card_text(index, view, collection)
         case "preview":
-            from sac_sdk.prompt.preview import preview
+            from sac_sdk.prompt.preview import preview_of
 
-            retrieval = Retrieval(collection, sys.maxsize, models or Models())
             budget = arguments.get("tokens", PREVIEW_TOKENS)
-            card = card_of(index, view, collection)
-            return preview(retrieval, card, arguments["question"], budget)
+            return preview_of(index, view, session.retrieval, arguments["question"], budget)
         case "pool":
             return pool(session.retrieval, **arguments)
         case "documents":
@@ -117,7 +115,7 @@ def _support(
     for source, document in zip(said, retrieval.look_up(list(said)), strict=True):
         if document:
             found[source] = support(document, said[source], quotations, output)
-            urls.add(document["url"])
+            urls.add(document["url"] and source_of(document))
     quoted = {quotation for one in found.values() for quotation in one.quoted}
     lacking = [s for s, one in found.items() if one.shown is None or set(quotations) - quoted]
     for source, documents in retrieval.sharing([s for s in lacking if s in urls]).items():

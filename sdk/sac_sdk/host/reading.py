@@ -10,7 +10,7 @@ import msgspec
 from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid
-from sac_sdk.filters import Filters, parse_filters
+from sac_sdk.filters import Filters, parse_call_filters
 from sac_sdk.functions import Documents
 from sac_sdk.host.arguments import at_most, brief, check_instruction, listed, source_of
 from sac_sdk.host.extract import TYPES, json_schema
@@ -105,9 +105,10 @@ def _given(retrieval: Retrieval, docs: list[Any]) -> list[Text]:
     names = [
         one.get("id") if isinstance(one.get("id"), str) else source_of(one) for one in documents
     ]
-    stored = retrieval.look_up([clip(str(name), limits.QUERY_CHARACTERS) for name in names])
+    stored = retrieval.holders([clip(str(name), limits.QUERY_CHARACTERS) for name in names])
     texts = {}
-    for given, known in zip(documents, stored, strict=True):
+    for given, held in zip(documents, stored, strict=True):
+        known = held[0] if len(held) == 1 else None
         text = _text((known or given) | {"text": given["text"]})
         text.is_part = bool(known and (known["text"] != given["text"] or is_snippet(known)))
         texts[text.id, text.digest] = text
@@ -123,7 +124,7 @@ def pool(
     exclude: list[str] | None = None,
 ) -> Record:
     """Every document in scope if they fit, or else a few. With `probes`, the best that fit."""
-    collection, scope = retrieval.collection, Query(text=query, filters=parse_filters(filters))
+    collection, scope = retrieval.collection, Query(text=query, filters=parse_call_filters(filters))
     in_scope = collection.count(scope)
     if probes is None:
         scope.limit = SAMPLED if in_scope > limits.POOL_DOCUMENTS else None

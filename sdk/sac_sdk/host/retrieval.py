@@ -1,26 +1,30 @@
-"""The retrieving functions, over one view of a collection and within one step's budget."""
+"""The retrieving functions, over one view and within one step's budget."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from sac_sdk import limits
-from sac_sdk.documents import Record, checksum
+from sac_sdk.documents import CITE_AS, Record, checksum, qualified, unqualified
 from sac_sdk.errors import Invalid, TooLarge
-from sac_sdk.filters import Filters, shown
+from sac_sdk.filters import Filters, chosen, parse_call_filters, shown
 from sac_sdk.functions import Documents, Mode
 from sac_sdk.host.arguments import at_most, bind, brief, listed, source_of, within
 from sac_sdk.host.pages import KeptPages, NotFetched, Page, is_snippet
-from sac_sdk.index.nothing import NoCollection
+from sac_sdk.index.opening import NoCollection
 from sac_sdk.index.port import Collection, Query
+from sac_sdk.index.several import Several
 from sac_sdk.semantic import Models
 from sac_sdk.web import WebAccess
 
 HYBRID_DEPTH = 100
 OPERATORS = "A query has no operators: OR, AND and NOT are words that each match must have."
+UNLIKE_VECTORS = (
+    "These collections do not all have vectors of one model, so a search of them all is by "
+    "keyword. Pass collection= to search one by meaning."
+)
 FETCH_BATCH = 500
 UNDATED_CHECKS = 20  # for one call of `search_many`
 
@@ -28,6 +32,8 @@ UNDATED_CHECKS = 20  # for one call of `search_many`
 class Retrieval:
     def __init__(self, collection: Collection, index_calls: int, models: Models) -> None:
         self.collection, self.models = collection, models
+        # The collections' names, if they are several, and so begin each id and source.
+        self.several = collection.names if isinstance(collection, Several) else []
         self.notes: list[str] = []
         self.retrieved: dict[str, str] = {}
         self.read: dict[str, None] = {}
@@ -37,8 +43,10 @@ class Retrieval:
         self._allowed_calls = index_calls
         self._documents = self._characters = 0
         self._known: dict[str, Record | None] = {}
+        self._in_hand: dict[str, str | None] = {}  # a held document's collection, by its id and URL
         self._sharing: dict[str, list[Record]] = {}
         self._dates_checked: set[bytes] = set()
+        self._embedders: dict[tuple[str, ...], str | None] = {}
 
     @property
     def has_collection(self) -> bool:
@@ -71,9 +79,12 @@ class Retrieval:
             self.notes.append(f"scan: limit={limit} kept {wanted:,} of {total:,} matches.")
         return self._hand_over(documents)
 
-    def fetch(self, docs: Documents) -> list[Record]:
-        references = [_reference(item) for item in listed(docs)]
-        found = self._whole(references)
+    def fetch(self, docs: Documents, collection: str | list[str] | None = None) -> list[Record]:
+        references, among = [_reference(item) for item in listed(docs)], None
+        if collection is not None:
+            every = self.several or [self.collection.info().name]
+            among, _ = chosen(parse_call_filters({"collection": collection}), every)
+        found = self._whole(references, among)
         if missing := [ref for ref, one in zip(references, found, strict=True) if not one]:
             names = ", ".join(brief(reference, 120) for reference in missing[:3])
             self.notes.append(f"fetch: {len(missing):,} not found, and left out: {names}")
@@ -99,18 +110,48 @@ class Retrieval:
         self._note_operators(query)
         return counts
 
-    def look_up(self, references: list[str]) -> list[Record | None]:
+    def look_up(self, references: list[str], *, is_free: bool = False) -> list[Record | None]:
         """Whole documents, asking the index only for those that this step has not yet seen."""
         at_most(len(references), limits.READ_DOCUMENTS, "documents")
         new = [ref for ref in dict.fromkeys(references) if ref not in self._known]
         new = new if self.has_collection else []
         self._reserve(len(new))
         for start in range(0, len(new), FETCH_BATCH):
-            self.spend()
+            if not is_free:
+                self.spend()
             batch = new[start : start + FETCH_BATCH]
             for reference, one in zip(batch, self.collection.fetch(batch), strict=True):
                 self._known[reference] = one and self._keep(one)
         return [self._known.get(ref) or self.pages.find(ref) for ref in references]
+
+    def holders(self, references: list[str], among: list[str] | None = None) -> list[list[Record]]:
+        """What each id or URL may mean: one that names no collection may be in each of them."""
+        if not self.several:
+            return [[one] if one else [] for one in self.look_up(references)]
+        at_most(len(references), limits.READ_DOCUMENTS, "documents")
+        spellings = []
+        for reference in references:
+            name, rest = unqualified(reference, self.several)
+            names = self.several if among is None else among
+            name = name or (self._in_hand.get(reference) if among is None else None)
+            spellings.append([qualified(one, rest) for one in names if name in (None, one)])
+        # As over one collection, a loop may name each document that it has read for no calls.
+        is_free = all(any(map(self._known.get, own)) for own in spellings)
+        found: dict[str, Record | None] = {}
+        wanted = list({one: None for own in spellings for one in own})
+        # In parts, since most are not there, and so will not count as read.
+        for start in range(0, len(wanted), FETCH_BATCH):
+            batch = wanted[start : start + FETCH_BATCH]
+            found |= zip(batch, self.look_up(batch, is_free=is_free), strict=True)
+        held = [[one for name in own if (one := found[name])] for own in spellings]
+        for reference, documents in zip(references, held, strict=True):
+            if not documents and (page := self.pages.find(reference)):
+                documents.append(page)
+        return held
+
+    def collection_of(self, document: Record) -> str | None:
+        """In a run over several."""
+        return unqualified(source_of(document), self.several)[0]
 
     def sharing(self, urls: list[str]) -> dict[str, list[Record]]:
         """The documents at each URL, which may be several, as the chunks of one page are."""
@@ -120,7 +161,9 @@ class Retrieval:
             self.spend()
             found: dict[str, list[Record]] = {url: [] for url in new[start : start + FETCH_BATCH]}
             for one in self.collection.scan(Query(filters=Filters(where={"url": list(found)}))):
-                found.setdefault(one["url"], []).append(self._keep(one))
+                self._keep(one)
+                for url in {one["url"], source_of(one)} & found.keys():
+                    found[url].append(one)
             self._sharing |= found
         held = {url: self._sharing.get(url, [])[: limits.SHARING_A_URL] for url in urls}
         return {url: [*documents, *self.pages.versions(url)] for url, documents in held.items()}
@@ -143,6 +186,8 @@ class Retrieval:
         """Take a document that the program was given by other means as read."""
         self._hand_over([self._keep(document)])
         self._known[source_of(document)] = document
+        name, own_id = unqualified(document["id"], self.several)
+        self._in_hand = {own_id: name, document["url"]: name}
 
     @property
     def share_used(self) -> float:
@@ -166,9 +211,17 @@ class Retrieval:
             )
         self.index_calls += 1
 
-    def _whole(self, references: list[str]) -> list[Record | None]:
-        """As `look_up`, but a snippet never stands for its page."""
-        found = self.look_up(references)
+    def _whole(self, references: list[str], among: list[str] | None = None) -> list[Record | None]:
+        """As `look_up`, but nothing is guessed, and a snippet never stands for its page."""
+        found: list[Record | None] = []
+        for reference, held in zip(references, self.holders(references, among), strict=True):
+            if len(held) > 1:
+                first, second = (str(self.collection_of(one)) for one in held[:2])
+                raise Invalid(
+                    f"{brief(reference)} is in both {first} and {second}. Pass the hit or "
+                    f"document itself, or write {brief(qualified(first, reference))}."
+                )
+            found += held or [None]
         hits = [ref for ref, one in zip(references, found, strict=True) if is_snippet(one)]
         if untried := [url for url in hits if not self.pages.was_tried(url)]:
             raise NotFetched(untried)
@@ -183,12 +236,7 @@ class Retrieval:
             return [[] for _ in searches]
         self.spend()
         modes = [self._mode(search) for search in searches]
-        vectors = self._vectors(
-            search["query"]
-            for search, mode in zip(searches, modes, strict=True)
-            if mode != "keyword"
-        )
-        plans = [_plan(search, mode, vectors) for search, mode in zip(searches, modes, strict=True)]
+        plans = list(map(_plan, searches, modes, self._vectors(searches, modes)))
         replies = iter(self.collection.search([query for plan in plans for query in plan]))
         results = [
             _combine([next(replies) for _ in plan])[: search["k"]]
@@ -202,37 +250,54 @@ class Retrieval:
                 self._note_undated(None, search["filters"])
         return results
 
-    @cached_property
-    def _embedder(self) -> str | None:
-        info = self.collection.info()
-        if info.unembedded:
-            self.notes.append(
-                f"{info.unembedded:,} documents have no vectors yet, so only keywords find them."
-            )
-        return info.embedder
+    def _embedder(self, search: dict[str, Any]) -> str | None:
+        """That of all the collections that a search covers."""
+        names = tuple(chosen(search["filters"], self.several)[0]) if self.several else ()
+        if names not in self._embedders:
+            every = self.collection
+            covered = every.only(names) if isinstance(every, Several) else every
+            info = covered.info()
+            if info.embedder and info.unembedded:
+                self.notes.append(
+                    f"{info.unembedded:,} documents have no vectors yet, "
+                    "so only keywords find them."
+                )
+            if isinstance(covered, Several) and covered.has_unlike_vectors:
+                self.notes.append(UNLIKE_VECTORS)
+            self._embedders[names] = info.embedder
+        return self._embedders[names]
 
     def _mode(self, search: dict[str, Any]) -> Mode:
         mode: Mode | None = search["mode"]
         if mode == "keyword" or not search["query"].strip():
             return "keyword"
         if mode is None:
-            if search["sort"] or not self._embedder:
+            if search["sort"] or not self._embedder(search):
                 return "keyword"
             return "hybrid" if self.models.installed else "keyword"
         if search["sort"]:
             raise Invalid('sort needs mode="keyword".')
-        if not self._embedder:
+        if not self._embedder(search):
+            lack = "these collections do not all have vectors of one model" * bool(self.several)
             raise Invalid(
-                'this collection has no vectors. Use mode="keyword", or add them with '
+                f'{lack or "this collection has no vectors"}. Use mode="keyword", or add them with '
                 "`sac ingest --semantic`."
             )
         return mode
 
-    def _vectors(self, queries: Iterable[str]) -> dict[str, list[float]]:
-        texts = list(dict.fromkeys(queries))
-        if not texts or not self._embedder:
-            return {}
-        return dict(zip(texts, self.models.embedder(self._embedder).embed(texts), strict=True))
+    def _vectors(
+        self, searches: list[dict[str, Any]], modes: list[Mode]
+    ) -> list[list[float] | None]:
+        wanted = [
+            (None if mode == "keyword" else self._embedder(search), search["query"])
+            for search, mode in zip(searches, modes, strict=True)
+        ]
+        vectors: dict[tuple[str | None, str], list[float]] = {}
+        for embedder in {name for name, _ in wanted if name}:
+            own = list(dict.fromkeys(pair for pair in wanted if pair[0] == embedder))
+            embedded = self.models.embedder(embedder).embed([text for _, text in own])
+            vectors |= zip(own, embedded, strict=True)
+        return list(map(vectors.get, wanted))
 
     def _note_operators(self, query: str | None) -> None:
         if {"OR", "AND", "NOT"} & set((query or "").split()[1:-1]) and OPERATORS not in self.notes:
@@ -285,8 +350,8 @@ class Retrieval:
                 "Use map_docs(), or narrow the filters."
             )
         self._known[document["id"]] = document
-        if (url := document["url"]) and self._known.get(url) is None:
-            self._known[url] = document
+        if document["url"] and self._known.get(source := source_of(document)) is None:
+            self._known[source] = document
         return document
 
     def _hand_over(self, documents: list[Record]) -> list[Record]:
@@ -307,7 +372,9 @@ def _has_text(item: Record | str) -> bool:
 
 
 def _reference(item: Record | str) -> str:
-    reference = item if isinstance(item, str) else item.get("source") or item.get("id")
+    if isinstance(item, dict) and CITE_AS in item:
+        item = item.get("id") or item[CITE_AS]
+    reference = (item.get("source") or item.get("id")) if isinstance(item, dict) else item
     reference = reference or (source_of(item) if isinstance(item, dict) else "")
     if not reference or not isinstance(reference, str):
         raise Invalid("each item must be a hit, a document, an id or a URL.")
@@ -315,12 +382,12 @@ def _reference(item: Record | str) -> str:
     return reference
 
 
-def _plan(search: dict[str, Any], mode: Mode, vectors: dict[str, list[float]]) -> list[Query]:
+def _plan(search: dict[str, Any], mode: Mode, vector: list[float] | None) -> list[Query]:
     text, k = search["query"], max(search["k"], HYBRID_DEPTH if mode == "hybrid" else 1)
     keyword = Query(text=text, filters=search["filters"], limit=k, sort=search["sort"])
     if mode == "keyword":
         return [keyword]
-    semantic = replace(keyword, vector=vectors[text])
+    semantic = replace(keyword, vector=vector)
     return [semantic] if mode == "semantic" else [keyword, semantic]
 
 

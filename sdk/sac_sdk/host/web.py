@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from sac_sdk import limits
+from sac_sdk.documents import unqualified
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import Filters, site_of
 from sac_sdk.functions import Documents
@@ -54,7 +55,8 @@ def web_query(arguments: dict[str, Any]) -> WebQuery:
 def web_fetch(session: Session, docs: Documents) -> Pause | list[Any]:
     _require_web(session)
     at_most(len(listed(docs)), limits.WEB_URLS, "URLs")
-    urls = [page_of(one if isinstance(one, str) else source_of(one)) for one in listed(docs)]
+    sources = (one if isinstance(one, str) else source_of(one) for one in listed(docs))
+    urls = [page_of(unqualified(source, session.retrieval.several)[1]) for source in sources]
     if not all(urls):
         raise Invalid("each item must be a hit or a URL.")
     at_most(max(map(len, urls), default=0), limits.WEB_URL_CHARACTERS, "characters in a URL")

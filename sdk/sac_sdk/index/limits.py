@@ -1,6 +1,7 @@
 """What an index refuses, and the sizes that it works in."""
 
 MAX_COLLECTION_NAME = 64  # A collection's name (bytes of UTF-8)
+MAX_COLLECTIONS = 32  # What one run or search covers (collections)
 MAX_DOCUMENT = 100_000_000  # A document's text (characters)
 MAX_ID = 2_000  # A document's id (characters)
 MAX_RECORD = 500_000  # A document's title, URL and fields together (bytes)

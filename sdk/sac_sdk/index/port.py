@@ -1,7 +1,8 @@
 """What the SDK needs of an index. Failures are raised as `SacError`, never as no results."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct, field
 
@@ -9,10 +10,28 @@ from sac_sdk.documents import Document, Record, Scalar
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.languages import ENGLISH
 
+if TYPE_CHECKING:
+    from sac_sdk.index.view import CollectionView
+
 PREFIX = "sac-"  # of our indexes in OpenSearch, by default
 TIMEOUT = 20.0  # seconds for a request to OpenSearch, by default
 
 FieldType = Literal["keyword", "number", "date", "boolean"]
+
+
+class Statistics(Struct):
+    """What BM25 needs to know of all the documents that are ranked together."""
+
+    parts: int
+    length: int
+    holding: dict[tuple[str, ...], int]  # the parts that hold each phrase
+
+    @classmethod
+    def sum(cls, every: list["Statistics"]) -> "Statistics":
+        holding: Counter[tuple[str, ...]] = Counter()
+        for one in every:
+            holding.update(one.holding)
+        return cls(sum(one.parts for one in every), sum(one.length for one in every), holding)
 
 
 class Query(Struct, kw_only=True):
@@ -21,6 +40,7 @@ class Query(Struct, kw_only=True):
     limit: int | None = None
     sort: str | None = None  # a field, or "-field" to descend; missing values come last
     vector: list[float] | None = None  # of unit length; ranks by it, in place of `text`
+    statistics: Statistics | None = None  # to rank by, in place of the view's own
 
 
 class Slice(Struct, kw_only=True, frozen=True, omit_defaults=True):
@@ -62,7 +82,7 @@ class Attachment(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class Collection(Protocol):
-    """A view of a collection. Nothing that it returns or raises depends on other documents."""
+    """An open `View`. Nothing that it returns or raises depends on other documents."""
 
     def info(self) -> CollectionInfo: ...
 
@@ -103,7 +123,8 @@ class Written(Struct, kw_only=True):
 class Index(Protocol):
     def names(self) -> list[str]: ...
 
-    def open(self, view: View) -> Collection: ...
+    def open(self, view: View) -> "CollectionView":
+        """Of one collection. `open_view` opens any view."""
 
     def create(self, collection: str, language: str) -> None:
         """Make an empty collection. One that `put` makes is in English."""

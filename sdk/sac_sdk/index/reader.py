@@ -11,7 +11,7 @@ from sac_sdk.documents import Record
 from sac_sdk.index import analysis
 from sac_sdk.index.conditions import Between, Condition
 from sac_sdk.index.languages import ENGLISH
-from sac_sdk.index.port import Embedder, FieldType, Slice
+from sac_sdk.index.port import Embedder, FieldType, Slice, Statistics
 from sac_sdk.index.slots import Compared, Slot
 
 K1, B = 1.2, 0.75  # BM25's usual constants, which both engines use too
@@ -57,6 +57,7 @@ class Search(Struct):
     order: Order | None
     k: int
     language: str
+    statistics: Statistics | None = None
 
     def phrases(self) -> list[analysis.Phrase]:
         text = self.text or ""
@@ -84,6 +85,8 @@ class Reader(Protocol):
     attached: str | None
 
     def summary(self) -> Summary: ...
+
+    def statistics(self, phrases: set[analysis.Phrase]) -> Statistics: ...
 
     def search(self, searches: list[Search]) -> list[list[Match]]: ...
 

@@ -1,13 +1,14 @@
 """A collection as one caller sees it: every request is checked here, whatever the index."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import msgspec
 
 from sac_sdk.documents import Record, Scalar
 from sac_sdk.errors import Conflict, Invalid, NotFound, TooLarge
-from sac_sdk.filters import View, check_collection, shown
+from sac_sdk.filters import View, check_collection, chosen, shown
 from sac_sdk.index import limits
 from sac_sdk.index.conditions import (
     AnyOf,
@@ -19,7 +20,7 @@ from sac_sdk.index.conditions import (
     in_language,
     says,
 )
-from sac_sdk.index.port import CollectionInfo, FieldType, Query, Slice
+from sac_sdk.index.port import CollectionInfo, FieldType, Query, Slice, Statistics
 from sac_sdk.index.reader import DATE_UNITS, Match, Order, Reader, Search
 from sac_sdk.index.slots import BUILT_IN, Slot, from_slot
 from sac_sdk.index.snippets import snippet
@@ -52,6 +53,21 @@ def _check_text(request: object) -> None:
         raise Invalid("The request holds half of a surrogate pair, which is not text.") from None
 
 
+def in_facet_order(
+    field: str, counts: Mapping[Any, int], *, by_date: bool
+) -> dict[Scalar | None, int]:
+    """The commonest first, or else by date, and then None."""
+    if len(counts) - (None in counts) > limits.MAX_FACET_VALUES:
+        raise TooLarge(
+            f"{shown(field)} has more than {limits.MAX_FACET_VALUES:,} different values. "
+            "Narrow the filters."
+        )
+    ordered = sorted(
+        counts, key=lambda key: (key is None, 0 if by_date else -counts[key], str(key))
+    )
+    return {key: counts[key] for key in ordered}
+
+
 class CollectionView:
     def __init__(self, name: str, reader: Reader) -> None:
         self._name, self._reader = name, reader
@@ -59,6 +75,10 @@ class CollectionView:
     @property
     def _language(self) -> str:
         return self._reader.settings.language
+
+    @property
+    def is_attached(self) -> bool:
+        return self._reader.attached is not None
 
     def info(self) -> CollectionInfo:
         summary, embedder = self._reader.summary(), self._reader.settings.embedder
@@ -73,6 +93,10 @@ class CollectionView:
             revision=summary.revision,
             unembedded=summary.documents - summary.embedded if embedder else 0,
         )
+
+    def statistics(self, queries: list[Query]) -> Statistics:
+        searches = [self._search(query) for query in queries if not query.vector]
+        return self._reader.statistics({p for search in searches for p in search.phrases()})
 
     def search(self, queries: list[Query]) -> list[list[Record]]:
         if len(queries) > limits.MAX_QUERIES:
@@ -130,13 +154,7 @@ class CollectionView:
                 mixed = slot.type == "boolean" and len(slots) > 1
                 key = value if mixed else from_slot(slot.type, value)
                 counts[key] = counts.get(key, 0) + count
-        if len(counts) > limits.MAX_FACET_VALUES:
-            raise TooLarge(
-                f"{shown(field)} has more than {limits.MAX_FACET_VALUES:,} different values. "
-                "Narrow the filters."
-            )
-        ordered = sorted(counts, key=lambda key: (0 if unit else -counts[key], str(key)))
-        counts = {key: counts[key] for key in ordered}
+        counts = in_facet_order(field, counts, by_date=bool(unit))
         if missing := self._reader.count([*conditions, Not(AnyOf([Has(s) for s in slots]))]):
             counts[None] = missing
         return counts
@@ -166,7 +184,8 @@ class CollectionView:
 
     def _filtered(self, query: Query) -> list[Condition]:
         _check_text((query.text, query.filters))
-        return in_language(conditions_of(query.filters, self._types), self._language)
+        _, filters = chosen(query.filters, [self._name])
+        return in_language(conditions_of(filters, self._types), self._language)
 
     def _all_terms(self, query: Query) -> list[Condition]:
         return self._filtered(query) + in_language(says(query.text), self._language)
@@ -187,7 +206,8 @@ class CollectionView:
             self._check_vector(query.vector)
         conditions = self._filtered(query)
         text = check_query(query.text or "").strip() or None
-        return Search(text, query.vector, conditions, self._order(query.sort), k, self._language)
+        order = self._order(query.sort)
+        return Search(text, query.vector, conditions, order, k, self._language, query.statistics)
 
     def _check_vector(self, vector: list[float]) -> None:
         settings = self._reader.settings

@@ -19,7 +19,9 @@ from sac_sdk.errors import TooLarge
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Collection, CollectionInfo, Index, Query
+from sac_sdk.index.several import Several
 from sac_sdk.prompt import texts
+from sac_sdk.prompt.guide import several
 from sac_sdk.prompt.sampling import read
 from sac_sdk.text import clip
 
@@ -57,6 +59,14 @@ _lock = threading.Lock()
 def cache_cards_in(index: Index, folder: Path) -> None:
     """Also cache attached collections' cards on disk, to spare their clusters."""
     _cache_folders[index] = folder
+
+
+def card_text(index: Index, view: View, collection: Collection) -> str:
+    """Of several collections, each has its own card."""
+    if not isinstance(collection, Several):
+        return card_of(index, view, collection).text
+    cards = [card_of(index, View(m.name, view.forced), m.view).text for m in collection.members]
+    return "\n\n".join([*cards, several(collection.names)])
 
 
 def card_of(index: Index, view: View, collection: Collection) -> Card:

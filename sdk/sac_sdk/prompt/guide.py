@@ -57,6 +57,16 @@ def guide(*, web: bool = False, collection: bool = True) -> str:
     return "\n".join([SANDBOX, *described, filters, more, "Example:", example])
 
 
+def several(collections: list[str]) -> str:
+    """What a run over several collections is told besides."""
+    first = collections[0]
+    return (
+        f'Retrieving functions cover all {len(collections)} collections; collection="{first}" (or '
+        "a list) narrows them, as a filter. Each doc has `collection`, an id that starts with it "
+        f'("{first}:ID"), and `cite_as`: give that as a row\'s source, and cite it.'
+    )
+
+
 def reference(name: Any = None) -> str:
     if name is None:
         return "\n".join(f"{one.usage()}: {one.gist}" for one in FUNCTIONS.values())

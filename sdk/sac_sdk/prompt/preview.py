@@ -1,20 +1,22 @@
 """What the first message shows of the documents, so that no turn goes on a first look."""
 
 import re
+import sys
 from collections import Counter
 
 from msgspec.structs import replace
 
 from sac_sdk import limits
 from sac_sdk.documents import Record
-from sac_sdk.filters import Filters
+from sac_sdk.filters import Filters, View
 from sac_sdk.host.arguments import source_of
 from sac_sdk.host.ranking import bm25, split
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.index.analysis import ranking
 from sac_sdk.index.limits import MAX_QUERY_TERMS
-from sac_sdk.index.port import Collection, Query
-from sac_sdk.prompt.card import Card, Place
+from sac_sdk.index.port import Collection, Index, Query
+from sac_sdk.index.several import Several
+from sac_sdk.prompt.card import Card, Place, card_of
 from sac_sdk.prompt.layouts import grouped, signature
 from sac_sdk.prompt.sampling import outline_group, read
 from sac_sdk.text import clip, tokens
@@ -30,6 +32,31 @@ ADDRESS = re.compile(r"(?<![\w.-])[\w-]+(?:\.[\w-]+)+(?:/[^\s,;)\]\"'<>]*)?")
 CODE = re.compile(r"\b[A-Z]{2,10}[-_:]?\d[\w:-]{2,40}\w")  # of a ticket, an order or the like
 YEAR = re.compile(r"(?<![\w./-])(?:19|20)\d\d(?![\w/]|[.-]\w)")
 GENERIC = {"www", "com", "org", "net", "gov", "edu", "docs", "blog", "api", "app", "dev", "web"}
+
+
+def preview_of(
+    index: Index, view: View, retrieval: Retrieval, question: str, budget: int
+) -> Record:
+    """Of several collections, each has a share: a program must know the layouts of them all."""
+    collection = retrieval.collection
+    if not isinstance(collection, Several):
+        return preview(retrieval, card_of(index, view, collection), question, budget)
+    share = max(int(budget * STRETCH) // len(collection.members), PER_PLACE)
+    previews = [
+        preview(
+            Retrieval(collection.only([member.name]), sys.maxsize, retrieval.models),
+            card_of(index, View(member.name, view.forced), member.view),
+            question,
+            share,
+        )
+        for member in collection.members
+    ]
+    texts = zip(collection.names, (one["text"] for one in previews), strict=True)
+    return {
+        "text": "\n\n".join(f'In "{name}":\n{text}' for name, text in texts if text),
+        "retrieved": {k: v for one in previews for k, v in one["retrieved"].items()},
+        "is_prose": any(one["is_prose"] for one in previews),
+    }
 
 
 def preview(retrieval: Retrieval, card: Card, question: str, budget: int) -> Record:

@@ -4,7 +4,17 @@ import re
 from datetime import date
 from typing import Any
 
-_FILTERS = ("phrase", "site", "exclude_site", "url_prefix", "after", "before", "where")
+_FILTERS = (
+    "phrase",
+    "site",
+    "exclude_site",
+    "url_prefix",
+    "after",
+    "before",
+    "where",
+    "collection",
+)
+_COLLECTION = re.compile(r"^[\w.-]+:(?=\w+://)")  # before a URL, in a run over several
 _ORDERS = {"gt": (1,), "gte": (0, 1), "lt": (-1,), "lte": (-1, 0)}
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _TRACKING = ("utm_", "gclid=", "fbclid=")
@@ -34,6 +44,8 @@ def filter_docs(items: list[dict[str, Any]], **filters: Any) -> list[dict[str, A
             raise TypeError(f"filter_docs(): no filter {name!r}. Filters: {', '.join(_FILTERS)}.")
     given = {name: value for name, value in filters.items() if value is not None}
     _check_filters(given, items)
+    if "collection" in given:
+        items = _in_collections(items, _listed(given["collection"]))
     if "site" in given:
         hosts = _hosts(given["site"])
         items = [item for item in items if _on_site(item, hosts)]
@@ -42,7 +54,7 @@ def filter_docs(items: list[dict[str, Any]], **filters: Any) -> list[dict[str, A
         items = [item for item in items if not _on_site(item, hosts)]
     if "url_prefix" in given:
         prefixes = tuple(_listed(given["url_prefix"]))
-        items = [item for item in items if _source(item).startswith(prefixes)]
+        items = [item for item in items if _starts(_source(item), prefixes)]
     for field, wanted in given.get("where", {}).items():
         items = [item for item in items if _satisfies(item.get(field), wanted)]
     if phrase := given.get("phrase", "").strip():
@@ -199,7 +211,22 @@ def _check_filters(given: dict[str, Any], items: list[dict[str, Any]]) -> None:
 def _source(item: Any) -> str:
     if not isinstance(item, dict):
         return ""
-    return str(item.get("url") or item.get("source") or item.get("id") or "")
+    source = item.get("cite_as") or item.get("url") or item.get("source") or item.get("id")
+    return str(source or "")
+
+
+def _starts(source: str, prefixes: tuple[str, ...]) -> bool:
+    return source.startswith(prefixes) or _COLLECTION.sub("", source).startswith(prefixes)
+
+
+def _in_collections(items: list[dict[str, Any]], names: list[str]) -> list[dict[str, Any]]:
+    if any("id" in item for item in items) and not any("cite_as" in item for item in items):
+        raise ValueError(
+            "filter_docs(): these name no collection, as only those of a run over several do. "
+            'For a field of that name, write where={"collection": ...}.'
+        )
+    prefixes = tuple([f"{name}:" for name in names])
+    return [item for item in items if _source(item).startswith(prefixes)]
 
 
 def _body(item: Any) -> str:
@@ -357,5 +384,5 @@ def _head_and_body(item: Any) -> tuple[str, str]:
     head = " | ".join([str(part)[:300] for part in about if part])
     if _body(item):
         return head, _body(item).strip()
-    hidden = ("source", "url", "title", "published", "heading", "unquoted", "score")
+    hidden = ("source", "url", "title", "published", "heading", "unquoted", "score", "cite_as")
     return head, "; ".join([f"{name}: {item[name]}" for name in item if name not in hidden])

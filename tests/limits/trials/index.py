@@ -13,6 +13,14 @@ def name(world, n):
     world.call("POST", "/v1/collections", {"name": "N" * n})
 
 
+@refuses("sac_sdk.index.MAX_COLLECTIONS")
+def collections(world, n):
+    names = [f"c{i}" for i in range(n)]
+    for name in names:
+        world.call("POST", "/v1/collections", {"name": name})
+    world.call("POST", "/v1/search", {"query": "otter", "collections": names})
+
+
 @refuses("sac_sdk.index.MAX_DOCUMENT", quick=200_000)
 def document(world, n):
     world.put([{"id": "b", "text": ("otter " * n)[:n]}])

@@ -11,6 +11,7 @@ from sac_agent.run import StrategyName
 from sac_api.schemas import Run
 from sac_sdk.errors import Invalid, NotFound, SacError
 
+RECENT = 20  # runs among which --continue looks
 KEPT = (
     "Your program will be run again on new documents, so find them by filter, not by id, "
     "compute all that you emit or finish with, and give emit a key."
@@ -41,7 +42,7 @@ KEPT = (
 @options.max_searches
 @options.max_fetches
 @options.out
-@options.collection
+@options.collections
 @options.web
 @options.as_json
 def command(
@@ -58,7 +59,7 @@ def command(
     max_searches: int | None,
     max_fetches: int | None,
     out: Path | None,
-    collection: str,
+    collections: tuple[str, ...],
     web: bool | None,
     as_json: bool,
 ) -> None:
@@ -67,7 +68,9 @@ def command(
         checked(save)
         if strategy != "code":
             raise Invalid("Only the strategy `code` writes a program to save.")
-    client = options.connect(collection)
+    client = options.connect(*collections)
+    if docs and client.collections[1:]:
+        raise Invalid("--docs go into one collection. Ingest them first, and then name them all.")
     ingested, whole = _ingest(client, docs) if docs else (None, True)
     if follow and not previous:
         previous = _latest(client, ingested)
@@ -120,6 +123,9 @@ def _ingest(client: Client, docs: tuple[str, ...]) -> tuple[str, bool]:
 
 
 def _latest(client: Client, collection: str | None) -> str:
-    if runs := client.runs(1, collection=collection):
-        return runs[0].id
+    """A follow-up stays in its run's collections, so one that had others too will not do."""
+    wanted = [collection] if collection else client.collections
+    for run in client.runs(RECENT if wanted else 1, collection=collection):
+        if not wanted or run.collections == wanted:
+            return run.id
     raise NotFound("There is no run to follow up. Ask without --continue first.")

@@ -34,7 +34,7 @@ def command(key_id: str | None, limit: int, as_json: bool) -> None:
                     f"{each.created.astimezone():%m-%d %H:%M}",
                     each.key_id,
                     each.run,
-                    each.collection,
+                    ", ".join(each.collections),
                     f"{each.total_tokens:,}",
                     f"{each.cited_count:,}",
                     terminal.brief(each.program or each.question or each.code, 60),

@@ -6,9 +6,15 @@ from sac.cli import options
 
 
 @click.command("mcp")
-@click.option("--collection", metavar="NAME", help="The collection of a call that names none.")
+@click.option(
+    "--collection",
+    "collections",
+    multiple=True,
+    metavar="NAME",
+    help="The collection of a call that names none. It may be repeated.",
+)
 @options.as_json
-def command(collection: str | None, as_json: bool) -> None:
+def command(collections: tuple[str, ...], as_json: bool) -> None:
     """Serve MCP on stdio, for a host whose own model writes the programs.
 
     It needs no model key. Its stdout carries the protocol alone, with or without --json.
@@ -16,4 +22,5 @@ def command(collection: str | None, as_json: bool) -> None:
     from sac_api.dialects.mcp.server import serve_stdio
     from sac_api.dialects.mcp.tools import Workspace
 
-    serve_stdio(Workspace(options.connect().api.call, collection or ""))
+    place = ",".join(sorted(set(filter(None, collections))))
+    serve_stdio(Workspace(options.connect().api.call, place))

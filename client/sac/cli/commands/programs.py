@@ -8,11 +8,18 @@ from sac import terminal
 from sac.cli import options, program_report, run_report
 from sac.client import program_fields
 from sac.programs import complete_diff
+from sac_api.caller import fields_naming
 from sac_api.programs.schemas import Program, Saved
 from sac_sdk.errors import Forbidden, Invalid, SacError
 
 name = click.argument("name")
-collection = click.option("--collection", metavar="NAME", help="The program's collection.")
+collections = click.option(
+    "--collection",
+    "collections",
+    multiple=True,
+    metavar="NAME",
+    help="The program's collection. It may be repeated.",
+)
 version = click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier one.")
 
 
@@ -22,11 +29,11 @@ def command() -> None:
 
 
 @command.command("list")
-@collection
+@collections
 @options.as_json
-def list_programs(collection: str | None, as_json: bool) -> None:
+def list_programs(collections: tuple[str, ...], as_json: bool) -> None:
     """List the saved programs."""
-    programs = options.connect(collection).programs.list()
+    programs = options.connect(*collections).programs.list()
     if as_json:
         terminal.print_json({"programs": programs})
     elif not programs:
@@ -37,7 +44,7 @@ def list_programs(collection: str | None, as_json: bool) -> None:
             (
                 [
                     program.name,
-                    program.collection,
+                    ", ".join(program.collections),
                     program.version,
                     list(program.params),
                     "yes" if program.costs_tokens else "none",
@@ -51,11 +58,11 @@ def list_programs(collection: str | None, as_json: bool) -> None:
 @command.command()
 @name
 @version
-@collection
+@collections
 @options.as_json
-def show(name: str, version: int | None, collection: str | None, as_json: bool) -> None:
+def show(name: str, version: int | None, collections: tuple[str, ...], as_json: bool) -> None:
     """Show a program, and its versions with the run that made each."""
-    program = options.connect(collection).programs.get(name, version)
+    program = options.connect(*collections).programs.get(name, version)
     if as_json:
         terminal.print_json(program)
         return
@@ -79,13 +86,13 @@ def save(name: str, run_id: str, as_json: bool) -> None:
 @name
 @click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
 @version
-@collection
+@collections
 @options.as_json
 def export(
-    name: str, file: Path | None, version: int | None, collection: str | None, as_json: bool
+    name: str, file: Path | None, version: int | None, collections: tuple[str, ...], as_json: bool
 ) -> None:
     """Write a program's source to FILE, or to stdout."""
-    program = options.connect(collection).programs.get(name, version)
+    program = options.connect(*collections).programs.get(name, version)
     code = _source(program)
     if file:
         try:
@@ -102,15 +109,15 @@ def export(
 @command.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--name", help="In place of the file's name.")
-@collection
+@collections
 @click.option("--web", is_flag=True, help="With no --collection: it reads the web alone.")
 @options.as_json
 def import_file(
-    file: Path, name: str | None, collection: str | None, web: bool, as_json: bool
+    file: Path, name: str | None, collections: tuple[str, ...], web: bool, as_json: bool
 ) -> None:
     """Save a Python file as a program, or as its next version."""
     code = program_fields(file)["code"]
-    programs = options.connect(collection).programs
+    programs = options.connect(*collections).programs
     _show_saved(programs.put(name or file.stem, code, web=web), as_json)
 
 
@@ -137,8 +144,8 @@ def accept(run_id: str, out: Path | None, as_json: bool) -> None:
     seen = client.get(run_id)
     if seen.program is None:
         raise Invalid(f"Run {run_id} is not a saved program's, so it has no drift to accept.")
-    body = {"program": seen.program, "params": seen.params, "web": seen.web}
-    body["collection"] = seen.collection or None
+    body: dict[str, object] = {"program": seen.program, "params": seen.params, "web": seen.web}
+    body |= fields_naming(seen.collections)
     with run_report.watching() as watch:
         run = client.submit(body | {"accept": seen.id, "diff": True}, watch)
     program_report.show(run, as_json=as_json, out=out)
@@ -147,11 +154,11 @@ def accept(run_id: str, out: Path | None, as_json: bool) -> None:
 
 @command.command()
 @name
-@collection
+@collections
 @options.as_json
-def delete(name: str, collection: str | None, as_json: bool) -> None:
+def delete(name: str, collections: tuple[str, ...], as_json: bool) -> None:
     """Delete a program, with its versions and baselines."""
-    options.connect(collection).programs.delete(name)
+    options.connect(*collections).programs.delete(name)
     terminal.print_json({"deleted": name}) if as_json else terminal.say(f'Deleted "{name}".')
 
 

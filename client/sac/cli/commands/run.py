@@ -30,7 +30,7 @@ from sac_sdk.errors import Invalid, NotFound, SacError
 @options.max_searches
 @options.max_fetches
 @options.out
-@options.collection
+@options.collections
 @options.web
 @options.as_json
 def command(
@@ -39,14 +39,14 @@ def command(
     repair: bool,
     drift_exit: int | None,
     out: Path | None,
-    collection: str,
+    collections: tuple[str, ...],
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Run a program from a file, or a saved one."""
     if repair and (settings["accept"] or settings["version"]):
         raise Invalid("--repair mends the latest version, so it takes no --accept or --version.")
-    client = options.connect(collection)
+    client = options.connect(*collections)
     if repair or drift_exit or any(settings[name] for name in ("diff", "accept", "version")):
         program = _saved_name(client, program, bool(settings["web"]))
     whole = _refresh(client, program)
@@ -66,11 +66,14 @@ def command(
 
 def _refresh(client: Client, program: str) -> bool:
     """Read again the files that `sac ask --docs` saved the program over. False if one failed."""
-    if client.collection != "default" or "code" in program_fields(program):
+    if client.collections not in ([], ["default"]) or "code" in program_fields(program):
         return True
-    collection = client.programs.get(program).collection
-    if not collection.startswith("docs-"):
-        return True
+    names = client.programs.get(program).collections
+    failed = [name for name in names if name.startswith("docs-") and not _reread(client, name)]
+    return not failed
+
+
+def _reread(client: Client, collection: str) -> bool:
     from sac.cli.commands.ingest import ingest_showing_progress
     from sac.ingesting import mirrored
 

@@ -24,11 +24,17 @@ def command() -> None:
 
 @command.command("list")
 @click.option("--limit", type=click.IntRange(min=1), default=20, metavar="N", help="How many.")
-@click.option("--collection", metavar="NAME", help="Only the runs in this collection.")
+@click.option(
+    "--collection",
+    "collections",
+    multiple=True,
+    metavar="NAME",
+    help="Only the runs that covered this collection. It may be repeated.",
+)
 @options.as_json
-def list_runs(limit: int, collection: str | None, as_json: bool) -> None:
+def list_runs(limit: int, collections: tuple[str, ...], as_json: bool) -> None:
     """List the latest runs."""
-    runs = options.connect(collection).runs(limit)
+    runs = options.connect(*collections).runs(limit)
     if as_json:
         terminal.print_json({"runs": runs})
     elif not runs:

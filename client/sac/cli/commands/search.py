@@ -4,6 +4,7 @@ import click
 
 from sac import terminal
 from sac.cli import options
+from sac_sdk.documents import CITE_AS
 
 
 @click.command("search")
@@ -14,12 +15,14 @@ from sac.cli import options
 @click.option("--after", metavar="DATE", help="Published on or after this day.")
 @click.option("--before", metavar="DATE", help="Published before this day.")
 @options.where
-@options.collection
+@options.collections
 @options.as_json
-def command(query: str, k: int, collection: str, as_json: bool, **filters: Any) -> None:
+def command(
+    query: str, k: int, collections: tuple[str, ...], as_json: bool, **filters: Any
+) -> None:
     """Search for ranked hits, with no model."""
     given = {name: value for name, value in filters.items() if value}
-    hits = options.connect(collection).search(query, k, **given)
+    hits = options.connect(*collections).search(query, k, **given)
     if as_json:
         terminal.print_json({"results": hits})
         return
@@ -28,5 +31,7 @@ def command(query: str, k: int, collection: str, as_json: bool, **filters: Any) 
     for number, hit in enumerate(hits, 1):
         terminal.say(f"{number}. {terminal.brief(hit.get('title') or hit['id'])}", "bold")
         place = terminal.brief(hit.get("url") or hit["id"], 2000)
-        terminal.say(f"   {place}  {hit.get('published') or ''}".rstrip(), "cyan")
+        collection = f"in {hit[CITE_AS].partition(':')[0]}" if CITE_AS in hit else None
+        about = filter(None, [place, hit.get("published"), collection])
+        terminal.say(f"   {'  '.join(about)}", "cyan")
         terminal.say(f"   {terminal.brief(hit.get('snippet'), 400)}\n")

@@ -10,15 +10,20 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Meta, Struct
 
+from sac_api.caller import fields_naming, named
 from sac_api.dialects import collection_names, limits
 from sac_api.limits import PAGE_ROWS, WAIT_SECONDS
 from sac_sdk.errors import Invalid, NotFound
-from sac_sdk.prompt.guide import guide
+from sac_sdk.prompt.guide import guide, several
 
 Json = dict[str, Any]
 NAME = r"^[A-Za-z0-9][A-Za-z0-9_.-]*$"
 # Models often send "" for an argument that they mean to leave out.
 Collection = Annotated[str, Meta(pattern=f"^$|{NAME}", description="A name from `describe`.")]
+Collections = Annotated[
+    tuple[Annotated[str, Meta(pattern=NAME)], ...],
+    Meta(description="Several names, to search them together."),
+]
 Previous = Annotated[str, Meta(description="The `run` of an earlier result, to go on from it.")]
 Web = Annotated[
     bool, Meta(description="Reach the web too. Then only a collection that you name is searched.")
@@ -43,7 +48,10 @@ class Routes(Protocol):
 
 @dataclass
 class Workspace:
-    """Each program goes on from the last one in its collection."""
+    """Each program goes on from the last one in its collection.
+
+    Several collections are written as one here: their names in order, with commas.
+    """
 
     routes: Routes
     collection: str = ""
@@ -67,7 +75,8 @@ class Workspace:
     def start(self, work: Json, collection: str, previous: str, web: bool) -> Json:
         if not (collection or previous or web):
             collection = self.collection or collection_names.implied(self.names())
-        place = {"collection": collection or None, "previous": previous or None, "web": web}
+        names = collection.split(",") if collection else []
+        place = {**fields_naming(names), "previous": previous or None, "web": web}
         run: Json = self.routes("POST", "/v1/runs", work | place)
         return run
 
@@ -83,33 +92,45 @@ class McpTool(Struct, kw_only=True, forbid_unknown_fields=True):
         raise NotImplementedError
 
 
-class Describe(McpTool, kw_only=True):
+class InCollections(McpTool, kw_only=True):
+    collection: Collection = ""
+    collections: Collections = ()
+
+    @property
+    def place(self) -> str:
+        return ",".join(named(self.collection, list(self.collections) or None))
+
+
+class Describe(InCollections, kw_only=True):
     """Call this first. It lists the user's collections of documents, describes one (size, sites,
     dates, fields), and gives the guide to writing programs for `run`."""
 
-    collection: Collection = ""
     web: Annotated[bool, Meta(description="Give the guide to the web's functions.")] = False
 
     def __call__(self, workspace: Workspace) -> str:
-        if self.web and not self.collection:
+        if self.web and not self.place:
             return f"Pass web=true to `run`.\n\n{guide(web=True, collection=False)}"
         names = workspace.names()
         listing = f"Collections: {', '.join(names)}."
-        name = self.collection or workspace.collection
+        name = self.place or workspace.collection
         if not name and names[1:] and "default" not in names:
             return f"{listing} Call describe with one of them."
         name = name or collection_names.implied(names)
-        card = workspace.routes("GET", f"/v1/collections/{quote(name, safe='')}")["card"]
-        functions = guide(web=self.web)
-        return f'{listing} For this one, pass collection="{name}".\n\n{card}\n\n{functions}'
+        chosen = name.split(",")
+        paths = (f"/v1/collections/{quote(one, safe='')}" for one in chosen)
+        cards = [workspace.routes("GET", path)["card"] for path in paths]
+        use = f'For this one, pass collection="{name}".'
+        if chosen[1:]:
+            use = f"For these, pass collections={msgspec.json.encode(chosen).decode()}."
+            cards.append(several(chosen))
+        return "\n\n".join([f"{listing} {use}", *cards, guide(web=self.web)])
 
 
-class RunProgram(McpTool, kw_only=True):
+class RunProgram(InCollections, kw_only=True):
     """Run Python that searches the user's documents. Variables last between calls; each call has
     its own rows. extract and delegate need a model on the server."""
 
     code: str
-    collection: Collection = ""
     web: Web = False
     previous: Previous = ""
     fresh: Annotated[bool, Meta(description="Start with no variables.")] = False
@@ -125,13 +146,14 @@ class RunProgram(McpTool, kw_only=True):
         with workspace.lock:
             if not (self.fresh or previous):
                 previous = self._last(workspace)
-            run = workspace.start(work, self.collection, previous, self.web)
-            workspace.collection = run["collection"] or workspace.collection
-            workspace.latest[run["collection"] or WEB_ALONE] = run["id"]
+            run = workspace.start(work, self.place, previous, self.web)
+            place = ",".join(run.get("collections") or [run["collection"]])
+            workspace.collection = place or workspace.collection
+            workspace.latest[place or WEB_ALONE] = run["id"]
         return _first_page(run)
 
     def _last(self, workspace: Workspace) -> str:
-        place = self.collection or (WEB_ALONE if self.web else workspace.collection)
+        place = self.place or (WEB_ALONE if self.web else workspace.collection)
         if last := workspace.latest.get(place, ""):
             try:
                 running = _wait_for(workspace, last)["status"] == "running"
@@ -162,18 +184,17 @@ class Rows(McpTool, kw_only=True):
         return about | _page(run, rows, int(self.cursor or 0))
 
 
-class Ask(McpTool, kw_only=True):
+class Ask(InCollections, kw_only=True):
     """Have the server's own model write the programs, and answer with citations and rows. It
     needs a model on the server, and spends its tokens; `run` does neither."""
 
     question: str
-    collection: Collection = ""
     web: Web = False
     previous: Previous = ""
 
     def __call__(self, workspace: Workspace) -> Json:
         work = {"question": self.question}
-        return _first_page(workspace.start(work, self.collection, self.previous, self.web))
+        return _first_page(workspace.start(work, self.place, self.previous, self.web))
 
 
 TOOLS: dict[str, type[McpTool]] = {

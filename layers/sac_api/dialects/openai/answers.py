@@ -16,7 +16,7 @@ def text(run: Run) -> str:
 
 def cited(run: Run) -> list[dict[str, Any]]:
     """Each place where the answer cites a document."""
-    titles = {citation.url: citation.title for citation in run.citations}
+    titles = citations.Retrieved({citation.url: citation.title for citation in run.citations})
     return [
         {"url": one.url, "title": one.title, "start_index": at.start(), "end_index": at.end()}
         for at in citations.REFERENCE.finditer(run.answer or "")

@@ -18,7 +18,7 @@ from sac_sdk.index.opensearch.cluster import Cluster
 from sac_sdk.index.opensearch.handle import Handle
 from sac_sdk.index.opensearch.opensearch_reader import OpenSearchReader, read_settings
 from sac_sdk.index.opensearch.opensearch_writer import OpenSearchWriter
-from sac_sdk.index.port import PREFIX, TIMEOUT, Attachment, Collection, Embedder, Written
+from sac_sdk.index.port import PREFIX, TIMEOUT, Attachment, Embedder, Written
 from sac_sdk.index.reader import Reader
 from sac_sdk.index.view import CollectionView, collection_exists, scope_of
 
@@ -59,7 +59,7 @@ class OpenSearchIndex:
         indexes = [hit["_index"] for hit in reply["hits"]["hits"]]
         return sorted(layout.unescaped(index[len(self._prefix) : -5]) for index in indexes)
 
-    def open(self, view: View) -> Collection:
+    def open(self, view: View) -> CollectionView:
         scope = scope_of(view)
         return CollectionView(view.collection, self._reader(self._handle(view.collection), scope))
 

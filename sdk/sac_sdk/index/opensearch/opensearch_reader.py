@@ -14,7 +14,7 @@ from sac_sdk.index.limits import MAX_LONG_MATCHES
 from sac_sdk.index.opensearch import dsl, layout, ranking
 from sac_sdk.index.opensearch.cluster import PAUSES, Json
 from sac_sdk.index.opensearch.handle import FIRST_PAGE, Handle
-from sac_sdk.index.port import Slice
+from sac_sdk.index.port import Slice, Statistics
 from sac_sdk.index.reader import Match, Order, Search, Settings, Summary, slices_between, within
 from sac_sdk.index.slots import Compared, Slot, backwards, field_types
 
@@ -212,14 +212,18 @@ class OpenSearchReader:
     def search(self, searches: list[Search]) -> list[list[Match]]:
         filters = self._filters(*(search.conditions for search in searches))
         phrases = [[] if search.vector else search.phrases() for search in searches]
-        rank = self._ranker({phrase for some in phrases for phrase in some})
+        unshared = (some for s, some in zip(searches, phrases, strict=True) if not s.statistics)
+        wanted = {phrase for some in unshared for phrase in some}
+        scoped = self.statistics(wanted) if self._scope and wanted else None
         queries = []
         for search, some, passing in zip(searches, phrases, filters, strict=True):
             if search.vector:
                 queries.append(ranking.by_vector(search.vector, passing))
             elif search.text:
                 own = ranking.own_page(search.own_title())
-                queries.append({"bool": {"must": rank(some), "should": own, "filter": passing}})
+                counts = search.statistics or scoped
+                rank = ranking.within_scope(some, counts) if counts else ranking.by_terms(some)
+                queries.append({"bool": {"must": rank, "should": own, "filter": passing}})
             else:
                 queries.append(dsl.all_of([layout.HEADS, *passing]))
         found: list[list[Match]] = []
@@ -228,14 +232,11 @@ class OpenSearchReader:
             found += self._matches(searches[start : start + step], queries[start : start + step])
         return found
 
-    def _ranker(self, phrases: set[Phrase]) -> Callable[[list[Phrase]], Json]:
-        if not self._scope or not phrases:
-            return ranking.by_terms
+    def statistics(self, phrases: set[Phrase]) -> Statistics:
         summary, (scope,) = self.summary(), self._filters([])
         bodies = [dsl.counting(dsl.all_of([*scope, ranking.holding(p)])) for p in phrases]
         counts = [reply["hits"]["total"]["value"] for reply in self._handle.search(*bodies)]
-        held = dict(zip(phrases, counts, strict=True))
-        return lambda some: ranking.within_scope(some, held, summary)
+        return Statistics(summary.parts, summary.length, dict(zip(phrases, counts, strict=True)))
 
     def _matches(self, searches: list[Search], queries: list[Json]) -> list[list[Match]]:
         """A tail that no head holds is left out, and the searches are made again without it."""

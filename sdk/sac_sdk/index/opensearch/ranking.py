@@ -3,7 +3,8 @@
 from sac_sdk.index.analysis import Phrase
 from sac_sdk.index.opensearch.cluster import Json
 from sac_sdk.index.opensearch.dsl import any_of
-from sac_sdk.index.reader import K1, OWN_PAGE, B, Summary, rarity
+from sac_sdk.index.port import Statistics
+from sac_sdk.index.reader import K1, OWN_PAGE, B, rarity
 from sac_sdk.index.vectors import SCALE
 
 COSINE_SHIFT = 2  # a script's score may not be negative
@@ -46,7 +47,7 @@ def own_page(title: Phrase | None) -> list[Json]:
     return [{"constant_score": {"filter": holding(title), "boost": OWN_PAGE}}] if title else []
 
 
-def within_scope(phrases: list[Phrase], held: dict[Phrase, int], scope: Summary) -> Json:
+def within_scope(phrases: list[Phrase], scope: Statistics) -> Json:
     """BM25 with the scope's own statistics. Lucene's would tell of every other document."""
     return any_of(
         [
@@ -54,12 +55,12 @@ def within_scope(phrases: list[Phrase], held: dict[Phrase, int], scope: Summary)
                 holding(phrase),
                 _BM25,
                 term=phrase[0] if len(phrase) == 1 else "",
-                weight=rarity(held[phrase], scope.parts) * (K1 + 1),
+                weight=rarity(scope.holding[phrase], scope.parts) * (K1 + 1),
                 fixed=K1 * (1 - B),
                 each=K1 * B * scope.parts / scope.length,
             )
             for phrase in phrases
-            if held[phrase] and scope.length
+            if scope.holding[phrase] and scope.length
         ]
     )
 

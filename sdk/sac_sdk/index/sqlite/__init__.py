@@ -11,7 +11,7 @@ from sac_sdk.errors import Invalid
 from sac_sdk.filters import View, check_collection
 from sac_sdk.index.entries import FORMAT, Indexing, storable
 from sac_sdk.index.languages import ENGLISH, check_language
-from sac_sdk.index.port import Attachment, Collection, Embedder, Written
+from sac_sdk.index.port import Attachment, Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.sqlite.database import SCHEMA, TABLES, Database
 from sac_sdk.index.sqlite.sqlite_reader import SqliteReader, Summaries, look_up
@@ -30,7 +30,7 @@ class SqliteIndex:
         with self._database.transaction() as connection:
             return sorted(name for (name,) in connection.execute("SELECT name FROM collections"))
 
-    def open(self, view: View) -> Collection:
+    def open(self, view: View) -> CollectionView:
         reader = SqliteReader(self._database, view.collection, scope_of(view), self._summaries)
         return CollectionView(view.collection, reader)
 

@@ -16,7 +16,7 @@ from sac_sdk.index import vectors
 from sac_sdk.index.analysis import Phrase
 from sac_sdk.index.conditions import AllOf, Condition, Is, in_language
 from sac_sdk.index.entries import FORMAT
-from sac_sdk.index.port import Slice
+from sac_sdk.index.port import Slice, Statistics
 from sac_sdk.index.reader import (
     DATE_UNITS,
     K1,
@@ -75,6 +75,10 @@ class SqliteReader:
     def summary(self) -> Summary:
         with self._snapshot() as snapshot:
             return snapshot.summary()
+
+    def statistics(self, phrases: set[Phrase]) -> Statistics:
+        with self._snapshot() as snapshot:
+            return snapshot.statistics(phrases)
 
     def search(self, searches: list[Search]) -> list[list[Match]]:
         with self._snapshot() as snapshot:
@@ -196,11 +200,16 @@ class Snapshot(msgspec.Struct):
         self.summaries[key] = summary
         return summary
 
+    def statistics(self, phrases: set[Phrase]) -> Statistics:
+        summary = self.summary()
+        holding = {p: sum(1 for _ in self._matching("0", [p], [])) for p in phrases}
+        return Statistics(summary.parts, summary.length, holding)
+
     def search(self, search: Search) -> list[Match]:
         if search.vector:
             scores = self._by_vector(search.vector, search.conditions)
         elif search.text:
-            scores = self._by_terms(search.phrases(), search.conditions)
+            scores = self._by_terms(search.phrases(), search.conditions, search.statistics)
             if title := search.own_title():
                 for part, _ in self._matching("0", [title], search.conditions):
                     scores[part] += OWN_PAGE
@@ -262,20 +271,23 @@ class Snapshot(msgspec.Struct):
             source += f" CROSS JOIN {{d}} ON d.n = t.rowid >> {PART_BITS}"
         return self.select(f"t.rowid, {column}", conditions, source=source, bound=(match,))
 
-    def _by_terms(self, phrases: list[Phrase], conditions: list[Condition]) -> Scores:
+    def _by_terms(
+        self, phrases: list[Phrase], conditions: list[Condition], shared: Statistics | None
+    ) -> Scores:
         if not phrases:
             return {}
         few = f"SELECT count(*) FROM (SELECT 1 FROM documents{self.n} LIMIT {SMALL_COLLECTION})"
-        if not self.scope and self.connection.execute(few).fetchone()[0] == SMALL_COLLECTION:
+        is_whole = not (self.scope or shared)
+        if is_whole and self.connection.execute(few).fetchone()[0] == SMALL_COLLECTION:
             return dict(self._matching("-t.rank", phrases, conditions))
-        scores = self._within_scope(phrases)
+        scores = self._within_scope(phrases, shared)
         if conditions:
             return {part: scores[part] for part, _ in self._matching("0", phrases, conditions)}
         return scores
 
-    def _within_scope(self, phrases: list[Phrase]) -> Scores:
+    def _within_scope(self, phrases: list[Phrase], shared: Statistics | None) -> Scores:
         """BM25 with the scope's own statistics. FTS5's would tell of every other document."""
-        summary = self.summary()
+        summary = shared or self.summary()
         scores: Scores = {}
         for phrase in phrases:
             lengths = dict(self._matching("p.length", [phrase], []))
@@ -283,7 +295,8 @@ class Snapshot(msgspec.Struct):
             if lengths and len(phrase) == 1:
                 counted = f"SELECT doc, count(*) FROM vocabulary{self.n} WHERE term = ? GROUP BY 1"
                 times = dict(self.connection.execute(counted, phrase))
-            weight = rarity(len(lengths), summary.parts) * (K1 + 1)
+            holding = shared.holding[phrase] if shared else len(lengths)
+            weight = rarity(holding, summary.parts) * (K1 + 1)
             for part, length in lengths.items():
                 often = times.get(part, 1)
                 norm = K1 * (1 - B + B * length * summary.parts / summary.length)

@@ -10,6 +10,7 @@ import msgspec
 
 from sac_sdk.documents import Record
 from sac_sdk.errors import NotFound, SacError, TooLarge, Unavailable
+from sac_sdk.index.analysis import Phrase
 from sac_sdk.index.conditions import AllOf, Condition, Has, Is
 from sac_sdk.index.entries import FORMAT
 from sac_sdk.index.limits import MAX_ATTACHED_SCAN
@@ -18,7 +19,7 @@ from sac_sdk.index.opensearch.attached.columns import Plan
 from sac_sdk.index.opensearch.attached.queries import Mapping, words_of
 from sac_sdk.index.opensearch.cluster import Cluster, Json, path_of
 from sac_sdk.index.opensearch.layout import hashed
-from sac_sdk.index.port import Slice
+from sac_sdk.index.port import Slice, Statistics
 from sac_sdk.index.reader import Match, Order, Search, Settings, Summary, rarity
 from sac_sdk.index.slots import BUILT_IN, Compared, Slot
 
@@ -112,6 +113,9 @@ class AttachedReader:
         for bucket in inside["values"]["buckets"]:
             bucket["doc_count"] = bucket["documents"]["doc_count"]
         return dsl.tallied({"aggregations": inside})
+
+    def statistics(self, phrases: set[Phrase]) -> Statistics:
+        return Statistics(0, 0, {})  # it ranks in its owner's way, and tells nothing of that
 
     def search(self, searches: list[Search]) -> list[list[Match]]:
         rankings = self._rankings({search.text for search in searches if search.text})

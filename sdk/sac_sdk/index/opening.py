@@ -1,4 +1,4 @@
-"""What a run over the web alone has in place of a collection."""
+"""Opens a view of one collection, of several, or of none, as a run over the web alone has."""
 
 from typing import Any, NoReturn
 
@@ -6,6 +6,7 @@ from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import View
 from sac_sdk.index.port import Collection, Index
+from sac_sdk.index.several import Several
 
 
 class NoCollection:
@@ -23,4 +24,6 @@ class NoCollection:
 
 
 def open_view(index: Index, view: View) -> Collection:
+    if view.others:
+        return Several.of({name: index.open(View(name, view.forced)) for name in view.collections})
     return index.open(view) if view.collection else NoCollection()
