@@ -113,7 +113,7 @@ def test_a_failed_run_leaves_an_earlier_file_alone(sac, served, tmp_path):
         (["search"], 2, "QUERY"),
         (["search", "a", "--collection", "absent"], 1, "sac ingest"),
         (["search", "a", "--after", "soon"], 2, "takes a date"),
-        (["ask", "Q", "--out", "rows.xlsx"], 2, ".csv"),
+        (["ask", "Q", "--out", "rows.pdf"], 2, ".csv"),
         (["ask", "Q", "--out", "absent/rows.csv"], 2, "no folder"),
         (["run", "absent.py"], 2, "Cannot read"),
         (["run", "a.py", "--param", "n"], 2, "NAME=VALUE"),

@@ -12,6 +12,9 @@ import pytest
 
 from sac_sdk import limits, semantic
 from sac_sdk.errors import Conflict, Invalid, NewerFormat, TooLarge, Unavailable
+from sac_sdk.filters import View
+from sac_sdk.host.session import Session
+from sac_sdk.index.opening import open_view
 from sac_sdk.semantic import Models, pack
 from sac_sdk.semantic.packs import unpack
 from tests.fixtures.notices import NOTICES, call
@@ -37,6 +40,23 @@ def folder(tmp_path):
 
 def ids(session, query, **options):
     return [hit["id"] for hit in call(session, "search", query, **options)]
+
+
+def test_several_collections_are_searched_by_meaning_only_if_one_model_embedded_them(index, folder):
+    models = Models()
+    embedder = models.embedder(folder("embedder"))
+    index.put("a", NOTICES[:1], embedder)
+    index.put("b", NOTICES[1:], embedder)
+    index.put("plain", NOTICES)
+    every = open_view(index, View.of(["a", "b", "plain"], []))
+    session = Session(every, index_calls=100, models=models)
+    assert ids(session, "accumulator swells", k=2, collection=["a", "b"]) == ["b:r1", "a:n1"]
+    assert ids(session, "pivot", k=1, collection="b") == ["b:n2"]
+    assert session.take_notes() == []
+    assert ids(session, "pivot") == []
+    assert "so a search of them all is by keyword" in session.take_notes()[0]
+    with pytest.raises(Invalid, match="do not all have vectors of one model"):
+        ids(session, "pivot", mode="semantic")
 
 
 def test_each_mode_ranks_in_its_own_way_after_the_filters(session_on, index, folder):

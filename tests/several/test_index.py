@@ -87,6 +87,16 @@ def test_a_call_narrows_by_collection_or_by_an_id_or_url_that_names_one(pair):
         found(where={"colour": "red"})
 
 
+def test_a_field_may_have_another_type_in_each(sqlite_index):
+    for name, value in (("a", 7), ("b", "seven"), ("c", "2024-07-07")):
+        sqlite_index.put(name, [Document(id="1", text="otter", fields={"version": value})])
+    several = open_view(sqlite_index, View.of("abc", []))
+    for wanted, found in (("seven", "b"), (["seven", 7], "ab"), ({"gte": 5}, "a")):
+        query = Query(filters=Filters(where={"version": wanted}))
+        assert ids(several.scan(query)) == [f"{name}:1" for name in found]
+    assert len(list(several.scan(Query(sort="-version")))) == 3
+
+
 def test_a_scope_holds_in_each_and_its_ids_never_name_a_collection(index):
     for name in ("a", "file"):
         records = [Document(id=id, url=f"file:///{id}", text="otter") for id in ("1", "a:1")]

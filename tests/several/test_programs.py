@@ -1,7 +1,12 @@
 """Saved programs over several collections. The model is scripted."""
 
+from pathlib import Path
+
+import msgspec
+
 from sac import Client
 from sac.programs import diff_of
+from sac_agent.programs.store import PREFIX, Program
 from tests.fixtures.model import run, said
 from tests.fixtures.several import BOTH, NOTICES, ROWS, TERMS, notices, put
 
@@ -65,6 +70,17 @@ def test_drift_in_one_collection_is_not_hidden_by_its_twin_and_is_repaired(both,
     assert "Drifted: old:https://pages.example/terms/" in said(model_server.requests[0])[0]
     assert (repaired.run.status, repaired.run.row_count) == ("completed", 10)
     assert (repaired.saved.program.version, repaired.saved.program.collections) == (2, BOTH)
+
+
+def test_only_a_program_over_several_is_stored_in_format_2_and_its_sample_runs(both):
+    store, sample = both.services.store, Path(__file__).parents[1] / "formats/program-2.json"
+    place = msgspec.json.decode(sample.read_bytes(), type=Program).place
+    store.put(f"{PREFIX}{place}.json", sample.read_bytes())
+    assert notices(both.run("notices").rows) == ROWS
+    both.programs.put("several", NOTICES)
+    Client(home=both.home, environ={}, collection="new").programs.put("one", NOTICES)
+    stored = (msgspec.json.decode(store.get(key).data) for key in store.keys(PREFIX))
+    assert {one["name"]: one["format"] for one in stored} == {"notices": 2, "several": 2, "one": 1}
 
 
 def test_a_renamed_file_is_no_change(both, sac, tmp_path):

@@ -1,6 +1,7 @@
 """Runs over several collections, from Python and the command. The model is scripted."""
 
 import csv
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -129,6 +130,19 @@ def test_the_strategy_with_tools_keeps_them_apart_too(both, model_server):
     result = both.ask("Notice?", strategy="tools")
     assert f"[new:{TERMS}]" in result.steps[0].output
     assert notices(result.rows) == [("old", TERMS, 30)]
+
+
+def test_the_guides_program_joins_two_collections(both):
+    guide = (Path(__file__).parents[2] / "docs/guides/collections.md").read_text("utf-8")
+    for name, rates in (
+        ("contracts", {"Acme": 5, "Bolt": 9}),
+        ("invoices", {"Acme": 7, "Bolt": 9}),
+    ):
+        for who, rate in rates.items():
+            put(both, name, {"id": who, "text": who, "fields": {"supplier": who, "rate": rate}})
+    code = guide.partition("```python")[2].partition("```")[0]
+    [row] = both.run(code=code, collections=["contracts", "invoices"]).rows
+    assert (row["supplier"], row["collection"], row["source"]) == ("Acme", "invoices", "Acme")
 
 
 def test_branches_cover_the_same_collections(both):

@@ -15,7 +15,7 @@ from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict, Invalid, NotFound
 from sac_sdk.filters import View
 
-FORMAT = 1
+FORMAT = 2
 PREFIX = "programs/"
 How = Literal["saved", "imported", "repaired"]
 
@@ -30,7 +30,7 @@ class Version(Struct, kw_only=True):
 
 
 class Program(Struct, kw_only=True):
-    format: int = FORMAT
+    format: int = 1
     name: str
     view: View  # in which it was saved
     versions: list[Version] = []
@@ -65,7 +65,8 @@ class ProgramStore:
         self, name: str, view: View, code: str, how: How, run: str | None, urls: Sequence[str] = ()
     ) -> tuple[Program, bool]:
         """The program, and whether a version was added: none is if the latest has this code."""
-        program = Program(name=checked(name), view=view)
+        # A release that ignored the other collections would show it to a key for the first alone.
+        program = Program(format=FORMAT if view.others else 1, name=checked(name), view=view)
         if stored := self._store.get(_key(program)):
             program = _read(stored.data)
             if program.version().code == code:

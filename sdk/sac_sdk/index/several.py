@@ -45,8 +45,11 @@ class Member:
         name, rest = unqualified(reference, self._names)
         return rest if name in (None, self.name) else None
 
-    def asked(self, query: Query) -> Query | None:
-        """The query in this collection's terms, or None if none of its documents can match."""
+    def asked(self, query: Query, mixed: set[str]) -> Query | None:
+        """The query in this collection's terms, or None if none of its documents can match.
+
+        The `mixed` fields differ in type between collections, so a value may suit only some.
+        """
         names, filters = chosen(query.filters, self._names)
         if self.name not in names:
             return None
@@ -56,7 +59,8 @@ class Member:
             if field in ("id", "url") and not isinstance(wanted, dict):
                 where[field] = self._own_among(values)
             elif self.type_of(field):
-                where[field] = wanted
+                suited = [v for v in values if field not in mixed or self.view.compares(field, v)]
+                where[field] = wanted if suited == values else suited
             elif None not in values:
                 return None
         prefixes = filters.url_prefix
@@ -170,17 +174,22 @@ class Several:
                 continue
             for value, n in member.view.facets(field, own).items():
                 counts[qualified(member.name, str(value)) if field == "id" else value] += n
-        types = {member.type_of(name) for member in plan} - {None}
-        return in_facet_order(field, +counts, by_date=name != field or types == {"date"})
+        return in_facet_order(
+            field, +counts, by_date=name != field or self._types(name) == {"date"}
+        )
 
     def _plan(self, query: Query) -> dict[Member, Query]:
         sort = [query.sort.removeprefix("-")] if query.sort else []
         self._check_fields([*query.filters.where, *sort])
-        return {member: own for member in self.members if (own := member.asked(query))}
+        mixed = {field for field in query.filters.where if len(self._types(field)) > 1}
+        return {member: own for member in self.members if (own := member.asked(query, mixed))}
+
+    def _types(self, field: str) -> set[FieldType]:
+        return {kind for member in self.members if (kind := member.type_of(field))}
 
     def _check_fields(self, fields: list[str]) -> None:
         for field in fields:
-            if not any(member.type_of(field) for member in self.members):
+            if not self._types(field):
                 hint = " To choose among them, pass collection=." * (field == "collection")
                 raise Invalid(
                     f"No field {shown(field)} in collections {', '.join(self.names)}. "

@@ -8,7 +8,7 @@ import msgspec
 
 from sac_sdk.documents import Record, Scalar
 from sac_sdk.errors import Conflict, Invalid, NotFound, TooLarge
-from sac_sdk.filters import View, check_collection, chosen, shown
+from sac_sdk.filters import Filters, View, check_collection, chosen, shown
 from sac_sdk.index import limits
 from sac_sdk.index.conditions import (
     AnyOf,
@@ -158,6 +158,14 @@ class CollectionView:
         if missing := self._reader.count([*conditions, Not(AnyOf([Has(s) for s in slots]))]):
             counts[None] = missing
         return counts
+
+    def compares(self, field: str, wanted: object) -> bool:
+        """Whether the field holds values of a type that this one can be compared with."""
+        try:
+            conditions_of(Filters(where={field: wanted}), self._types)
+        except Invalid:
+            return False
+        return True
 
     def _faceted(self, field: str) -> tuple[list[Slot], str | None]:
         name, colon, unit = field.rpartition(":")

@@ -8,6 +8,7 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Conflict, Invalid, NotFound, TooLarge
 from sac_sdk.filters import Filters, View
 from sac_sdk.host import queries
+from sac_sdk.index.opening import open_view
 from sac_sdk.index.opensearch import OpenSearchIndex
 from sac_sdk.index.opensearch.attached import attached_reader
 from sac_sdk.index.port import Attachment, Query
@@ -87,6 +88,18 @@ def test_text_title_url_and_date_are_proposed_and_flags_override(ours, theirs):
     assert ours.propose(proposed) == proposed
     given = ours.propose(Attachment(index=theirs, text=["notes"], title="author.name", url=""))
     assert (given.text, given.title, given.url) == (["notes"], "author.name", "")
+
+
+def test_beside_a_collection_of_ours_its_hits_take_turns(ours, tickets):
+    ours.put("manuals", [Document(id=str(n), text="printer " * n) for n in (1, 2, 3)])
+    several = open_view(ours, View.of(["manuals", "tickets"], []))
+    [hits] = several.search([Query(text="printer", limit=4)])
+    assert [hit["collection"] for hit in hits] == ["manuals", "tickets"] * 2
+    assert several.fetch([hits[1]["id"]])[0]["id"] == hits[1]["id"]
+    dated = several.scan(Query(sort="-published", limit=2))
+    assert [one["title"] for one in dated] == ["Scanner", "Printer jams"]
+    assert several.facets("team", Query()) == {"red": 2, "blue": 1, None: 3}
+    ours.drop("manuals")
 
 
 def test_a_document_becomes_a_record(tickets, theirs):
