@@ -1,4 +1,4 @@
-"""The embedded index: one SQLite file, searched with FTS5."""
+"""The embedded index: SQLite, searched with FTS5."""
 
 import time
 from collections.abc import Iterable
@@ -14,7 +14,8 @@ from sac_sdk.index.languages import ENGLISH, check_language
 from sac_sdk.index.port import Attachment, Embedder, Written
 from sac_sdk.index.reader import Settings
 from sac_sdk.index.sqlite.database import SCHEMA, TABLES, Database
-from sac_sdk.index.sqlite.sqlite_reader import SqliteReader, Summaries, look_up
+from sac_sdk.index.sqlite.files import Files
+from sac_sdk.index.sqlite.sqlite_reader import SqliteReader, look_up
 from sac_sdk.index.sqlite.sqlite_writer import changing, unembedded, write
 from sac_sdk.index.view import CollectionView, collection_exists, scope_of
 
@@ -23,15 +24,14 @@ class SqliteIndex:
     """Safe between threads and between processes. The file is made when first used."""
 
     def __init__(self, path: Path | str) -> None:
-        self._database = Database(Path(path))
-        self._summaries: Summaries = {}
+        self._files = Files(Path(path))
 
     def names(self) -> list[str]:
-        with self._database.transaction() as connection:
-            return sorted(name for (name,) in connection.execute("SELECT name FROM collections"))
+        return self._files.names()
 
     def open(self, view: View) -> CollectionView:
-        reader = SqliteReader(self._database, view.collection, scope_of(view), self._summaries)
+        scope = scope_of(view)
+        reader = SqliteReader(self._files.of(view.collection), view.collection, scope)
         return CollectionView(view.collection, reader)
 
     def create(self, collection: str, language: str) -> None:
@@ -40,9 +40,9 @@ class SqliteIndex:
 
     def _ensure(self, collection: str, language: str) -> bool:
         """Whether it had to be made."""
-        with self._database.transaction(write=True) as connection:
+        with self._files.making(check_collection(collection)) as connection:
             query = "SELECT 1 FROM collections WHERE name = ?"
-            if connection.execute(query, (check_collection(collection),)).fetchone():
+            if connection.execute(query, (collection,)).fetchone():
                 return False
             settings = msgspec.json.encode(Settings(format=FORMAT, language=language))
             insert = "INSERT INTO collections VALUES (NULL, ?, ?, 0)"
@@ -57,18 +57,19 @@ class SqliteIndex:
         self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
     ) -> Written:
         self._ensure(collection, ENGLISH)
-        reader = SqliteReader(self._database, collection, [], self._summaries)
+        database = self._files.of(collection)
+        reader = SqliteReader(database, collection, [])
         settings = self._record(collection, embedder) if embedder else reader.settings
         indexing = Indexing(collection, settings, embedder, lambda: reader.summary().types)
         for batch in indexing.batches(documents):
-            write(self._database, indexing, batch, backfill=False)
+            write(database, indexing, batch, backfill=False)
         if embedder:
-            for batch in indexing.batches(unembedded(self._database, collection)):
-                write(self._database, indexing, batch, backfill=True)
+            for batch in indexing.batches(unembedded(database, collection)):
+                write(database, indexing, batch, backfill=True)
         return indexing.written
 
     def _record(self, collection: str, embedder: Embedder) -> Settings:
-        with self._database.transaction(write=True) as connection:
+        with self._database(collection).transaction(write=True) as connection:
             n, settings, _ = look_up(connection, collection)
             if not settings.embedder:
                 settings = settings.embedded_by(embedder)
@@ -79,27 +80,31 @@ class SqliteIndex:
             return settings
 
     def delete(self, collection: str, ids: list[str]) -> int:
-        with changing(self._database, check_collection(collection)) as tables:
+        with changing(self._database(collection), collection) as tables:
             return tables.remove(filter(storable, ids))
 
     def prune(self, collection: str, origin: str, keep: list[str]) -> int:
-        with changing(self._database, check_collection(collection)) as tables:
+        with changing(self._database(collection), collection) as tables:
             statement = f"SELECT id FROM documents{tables.n} WHERE origin = ?"
             rows = tables.connection.execute(statement, (origin,)) if storable(origin) else []
             return tables.remove({id for (id,) in rows} - set(keep))
 
     def mark_reread(self, collection: str) -> None:
-        with self._database.transaction(write=True) as connection:
-            n, settings, _ = look_up(connection, check_collection(collection))
+        with self._database(collection).transaction(write=True) as connection:
+            n, settings, _ = look_up(connection, collection)
             settings.reread = time.time()
             update = "UPDATE collections SET settings = ? WHERE n = ?"
             connection.execute(update, (msgspec.json.encode(settings), n))
 
     def drop(self, collection: str) -> None:
-        with changing(self._database, check_collection(collection)) as tables:
-            tables.connection.execute("DELETE FROM collections WHERE n = ?", (tables.n,))
+        with self._files.dropping(check_collection(collection)) as connection:
+            n, _, _ = look_up(connection, collection)
+            connection.execute("DELETE FROM collections WHERE n = ?", (n,))
             for table in TABLES:
-                tables.connection.execute(f"DROP TABLE {table}{tables.n}")
+                connection.execute(f"DROP TABLE {table}{n}")
+
+    def _database(self, collection: str) -> Database:
+        return self._files.of(check_collection(collection))
 
     def propose(self, attachment: Attachment) -> Attachment:
         raise Invalid("To attach an index, set SAC_INDEX_URL to the OpenSearch that holds it.")

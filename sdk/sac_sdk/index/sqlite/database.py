@@ -9,10 +9,13 @@ from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_f
 
 from sac_sdk.errors import Unavailable, check_format
 from sac_sdk.index.entries import FORMAT
+from sac_sdk.index.reader import Summary
 
 PART_BITS = 12  # a part's rowid is its document's, shifted by this, plus its own number
 BUSY_SECONDS = 60
 COLUMNS = ("id", "url", "site", "host", "title", "published", "first_seen", "changed")
+
+Summaries = dict[tuple[int, int, str], Summary]  # by collection, its writes so far, and scope
 
 # Numbers are never used again, so a handle on a dropped collection cannot read its successor.
 _CATALOG = """CREATE TABLE IF NOT EXISTS collections (
@@ -47,6 +50,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.summaries: Summaries = {}
         self._idle: list[sqlite3.Connection] = []
 
     def __del__(self) -> None:

@@ -32,7 +32,7 @@ from sac_sdk.index.reader import (
     within,
 )
 from sac_sdk.index.slots import BUILT_IN, Compared, Slot, field_types
-from sac_sdk.index.sqlite.database import PART_BITS, Database, parts_of
+from sac_sdk.index.sqlite.database import PART_BITS, Database, Summaries, parts_of
 from sac_sdk.index.sqlite.sql import Statement, quoted, slot_name
 from sac_sdk.index.view import no_collection
 
@@ -42,7 +42,6 @@ _PAGE = 2_000
 _SUMMARIES = 256
 
 Scores = dict[int, float]  # by part
-Summaries = dict[tuple[int, int, str], Summary]  # by collection, its writes so far, and scope
 
 
 def look_up(connection: sqlite3.Connection, name: str) -> tuple[int, Settings, int]:
@@ -58,10 +57,8 @@ def look_up(connection: sqlite3.Connection, name: str) -> tuple[int, Settings, i
 class SqliteReader:
     attached: str | None = None
 
-    def __init__(
-        self, database: Database, name: str, scope: list[Condition], summaries: Summaries
-    ) -> None:
-        self._database, self._name, self._scope, self._summaries = database, name, scope, summaries
+    def __init__(self, database: Database, name: str, scope: list[Condition]) -> None:
+        self._database, self._name, self._scope = database, name, scope
         with self._snapshot():
             pass
 
@@ -70,7 +67,7 @@ class SqliteReader:
         with self._database.transaction() as connection:
             n, self.settings, writes = look_up(connection, self._name)
             scope = in_language(self._scope, self.settings.language)
-            yield Snapshot(connection, n, writes, scope, self._summaries)
+            yield Snapshot(connection, n, writes, scope, self._database.summaries)
 
     def summary(self) -> Summary:
         with self._snapshot() as snapshot:
