@@ -1,0 +1,123 @@
+"""`map_docs` against its targets: memory, growth, a bare read, and the thousandth collection.
+
+python -m benchmarks.large [--keep FOLDER] [embedded] [parser] [hosted] [collections]
+
+The collections take minutes to ingest. With --keep and SAC_TEST_INDEX_URL, a later run finds them.
+Memory is read from /proc, so this needs Linux.
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+from benchmarks.large import bare
+from benchmarks.large.corpus import FAULTY, PARSER, filled
+from benchmarks.large.memory import Peaks
+from benchmarks.large.runs import embedded_peak, parse
+from benchmarks.measure import compare, opensearch, report, seconds
+from infra.local.stack import Stack
+from sac import Client
+from sac_sandbox.workers import CORES
+from sac_sdk.documents import Document
+from sac_sdk.index.opensearch import OpenSearchIndex
+from sac_sdk.index.sqlite import SqliteIndex
+
+PREFIX = "large-"
+EMBEDDED, FEW, MANY = 300_000, 100_000, 1_000_000
+SCANNED = PARSER.replace("map_docs(parse)", "filter(None, [parse(d) for d in scan(limit=%d)])")
+
+
+def embedded(home: Path) -> None:
+    collection = filled(SqliteIndex(home / "index.db"), EMBEDDED)
+    figures = []
+    for case in ((FEW, SCANNED % FEW, False), (EMBEDDED, PARSER, False), (EMBEDDED, PARSER, True)):
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            figures.append(pool.submit(embedded_peak, home, collection, *case).result())
+    (scanned, _), *mapped = figures
+    for name, (peak, taken) in zip(("map_docs", "A saved program's"), mapped, strict=True):
+        name = f"{name} over {EMBEDDED:,}, embedded ({taken:.1f} s): largest process"
+        report(name, peak, 1_000, unit="MB", baseline_name="the target", at_most=1)
+        report(name, peak, scanned, unit="MB", baseline_name=f"scan of {FEW:,}")
+
+
+def parser(home: Path, url: str) -> None:
+    name = filled(OpenSearchIndex(url, prefix=PREFIX, timeout=300), MANY)
+    environ = {"SAC_INDEX_URL": url, "SAC_INDEX_PREFIX": PREFIX}
+    with (
+        Client(home=home, environ=environ, collection=name) as client,
+        ProcessPoolExecutor(CORES, get_context("spawn")) as pool,
+    ):
+
+        def sliced() -> None:
+            found = pool.map(partial(bare.parse, url, PREFIX + name, CORES), range(CORES))
+            assert sum(found) == MANY // FAULTY
+
+        compare(
+            f"A parser over {MANY:,} on OpenSearch, on {CORES} cores",
+            partial(parse, client, MANY),
+            sliced,
+            at_most=2,
+            baseline_name="a sliced scroll and CPython",
+            rounds=3,
+        )
+
+
+def hosted(url: str) -> None:
+    index, figures = OpenSearchIndex(url, prefix=PREFIX, timeout=300), []
+    for count in (FEW, MANY):
+        name = filled(index, count)
+        with (
+            Stack(url, parameters={"IndexPrefix": PREFIX}) as stack,
+            Client(environ=stack.environment, collection=name) as client,
+        ):
+            client.run(code="parallel(abs, range(8))")  # so that no cold start is timed
+            with Peaks(including_this=False) as peaks:
+                taken = seconds(partial(parse, client, count))
+        figures.append((peaks.largest, peaks.together, taken))
+    few, many = figures
+    for n, (what, unit, target) in enumerate(
+        [("largest process", "MB", 1.3), ("all the functions", "MB", None), ("time", "s", 11)]
+    ):
+        name = f"{MANY:,} on the local stack, {what}"
+        report(name, many[n], few[n], unit=unit, baseline_name=f"{FEW:,}", at_most=target)
+
+
+def collections() -> None:
+    """Each figure is the median of five in a row."""
+    with tempfile.TemporaryDirectory() as folder:
+        index, document = SqliteIndex(Path(folder) / "index.db"), Document(id="a", text="wren")
+        taken = [seconds(partial(index.put, f"c{n}", [document])) * 1e3 for n in range(1_002)]
+    tenth, thousandth = statistics.median(taken[7:12]), statistics.median(taken[-5:])
+    report("The thousandth collection", thousandth, tenth, baseline_name="the tenth", at_most=2)
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("--keep", type=Path, help="a folder for the embedded collection")
+    options.add_argument(
+        "parts", nargs="*", default=["collections", "embedded", "parser", "hosted"]
+    )
+    arguments = options.parse_args()
+    if sys.platform != "linux":
+        raise SystemExit("Skipped: this benchmark needs Linux.")
+    with tempfile.TemporaryDirectory() as folder:
+        home = arguments.keep or Path(folder)
+        if "collections" in arguments.parts:
+            collections()
+        if "embedded" in arguments.parts:
+            embedded(home)
+        if {"parser", "hosted"} & {*arguments.parts}:
+            with opensearch() as url:
+                if "parser" in arguments.parts:
+                    parser(home, url)
+                if "hosted" in arguments.parts:
+                    hosted(url)
+
+
+if __name__ == "__main__":
+    main()
