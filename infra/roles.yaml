@@ -55,6 +55,9 @@ Resources:
             Action: [s3:GetObject, s3:PutObject]
             Resource: [!Sub "${Bucket}/quota/*", !Sub "${Bucket}/baselines/*"]
           - Effect: Allow
+            Action: s3:DeleteObject
+            Resource: !Sub "${Bucket}/baselines/*-marks/*"
+          - Effect: Allow
             Action: s3:PutObject
             Resource: !Sub "${Bucket}/audit/*"
           - Effect: Allow

@@ -9,9 +9,11 @@ import pytest
 
 from sac import Client
 from sac.eval import Report
-from sac_agent.programs import last_pages
+from sac_agent.programs import last_pages, mapped_pages
+from sac_agent.stores.folder import FolderStore
 from sac_api import audit, quota
 from sac_sdk.errors import NewerFormat
+from sac_sdk.mapping import PagesKept
 from sac_sdk.web import unpacked
 from tests.fixtures.api import EMIT_ALL
 from tests.limits.table import ROOT, module_of, sources
@@ -57,6 +59,12 @@ def test_a_run_stays_readable_and_can_be_followed_up_under_another_monty(served,
     assert client.get(first.id) == first and len(first.rows) == 6
     followed = client.run(code="print(count())", previous=first.id)
     assert followed.status == "completed" and "were lost" in followed.steps[0].output
+
+
+def test_a_baselines_marks_of_format_1_open():
+    parts, name = [PagesKept("marks-1.json", "a", "z")], "https://plant0.example/notices/2"
+    found = mapped_pages.digests_in(FolderStore(SAMPLES), parts, [name, f"{name}0"])
+    assert found == {name: "0123456789abcdef"}
 
 
 def test_a_saved_programs_pages_of_format_1_open():

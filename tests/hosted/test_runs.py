@@ -1,5 +1,6 @@
 """Runs over HTTP on the local stack: real handlers, real state machine, real OpenSearch."""
 
+import base64
 import json
 import threading
 import time
@@ -231,6 +232,28 @@ def test_an_invocation_whose_reply_is_lost_is_not_sent_again_blindly(stack, clie
     with stack.hooked(hook), pytest.raises(Exception, match="sandbox function failed"):
         client.search("note")
     assert len(sent) == 1
+
+
+def test_a_saved_map_docs_runs_in_the_map_and_a_lost_slice_doubles_no_row(stack, client):
+    lost = []
+
+    def hook(call, proceed):
+        reply = proceed()
+        if invoking(call, "sandbox") and not lost and is_of_a_slice(reply):
+            lost.append(call)
+            raise Lost
+        return reply
+
+    def is_of_a_slice(reply):
+        return b"exhausted" in base64.b64decode(json.loads(reply.get_data()).get("result", ""))
+
+    client.programs.put("weights", WEIGH + "print(sum(map_docs(weigh)))")
+    with stack.hooked(hook):
+        first = client.run("weights")
+    assert lost and entered(stack, first)["Advance a slice"]
+    second = client.run("weights", diff=True)  # which deletes the first one's marks
+    assert [(one.status, one.row_count) for one in (first, second)] == [("completed", 12)] * 2
+    assert second.findings["diff"]["counts"]["unchanged"] == 12
 
 
 def test_many_fan_outs_move_to_a_new_execution_before_the_history_fills(stack, client):

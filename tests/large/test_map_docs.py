@@ -10,7 +10,9 @@ import pytest
 
 from sac_api.schemas import Run
 from sac_sandbox import workers
+from sac_sdk.prompt.guide import LARGE
 from tests.fixtures.model import run, said
+from tests.fixtures.several import TERMS
 from tests.large.conftest import NOTICES, url
 
 WORK = """
@@ -138,6 +140,22 @@ def test_the_function_may_call_the_model(client, model_server):
     done = client.run(code=WORK % ask + "map_docs(work, 'leaks')")
     assert [one.subjects for one in done.shortfalls] == [[url(30), "n030"]]
     assert (lots(done), done.usage.model_calls) == ([n for n in EVERY[::10] if n != 30], 3)
+
+
+@pytest.mark.parametrize("threshold", [NOTICES, NOTICES + 1])
+def test_the_model_is_taught_it_only_for_a_large_collection(
+    client, model_server, monkeypatch, threshold
+):
+    monkeypatch.setattr("sac_sdk.prompt.guide.LARGE_COLLECTION", threshold)
+    model_server.script(run(LARGE[LARGE.index("def ") :]), "None.")
+    assert client.ask("Which parts fray?").status == "completed"
+    assert (LARGE in "".join(said(model_server.requests[0]))) == (threshold == NOTICES)
+
+
+def test_a_failure_among_several_collections_names_its_own(both):
+    done = both.run(code="print(map_docs(lambda d: d['id'] if '60' not in d['text'] else 1 / 0))")
+    assert [one.subjects for one in done.shortfalls] == [[f"new:{TERMS}", "new:1"]]
+    assert done.steps[0].output.splitlines()[-1] == "['new:2', 'old:1', 'old:2']"
 
 
 def test_a_killed_worker_is_retried_and_doubles_no_row(client, small_slices, monkeypatch):

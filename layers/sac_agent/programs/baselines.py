@@ -1,5 +1,6 @@
 """The last good run of a program, for one scope and one set of parameters. It outlives the run."""
 
+import re
 from collections import Counter
 from contextlib import suppress
 from typing import Any
@@ -12,10 +13,12 @@ from sac_agent.programs.store import Program, digest, view_digest
 from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict
 from sac_sdk.filters import View
+from sac_sdk.mapping import PagesKept
 from sac_sdk.rows import Row
 
 FORMAT = 1
 PREFIX = "baselines/"
+_OWN_KEY = re.compile(r"/[0-9a-f]+\.json$")  # and not of what is kept beside a baseline
 Layout = list[str]
 
 
@@ -46,6 +49,7 @@ class Baseline(Struct, kw_only=True):
     rejected: int = 0  # rows that `emit` refused
     rejected_sources: dict[str, int] | None = None  # the first release kept only their number
     ids: dict[str, str] = {}  # by source, where its address does not show it
+    mapped: list[PagesKept] = []  # where `mapped_pages` keeps the rest of the documents read
     reported: str | None = None  # the latest run since that found drift, or more rejected rows
 
     def has_rejections(self, rejected: Counter[str]) -> bool:
@@ -73,12 +77,18 @@ def advance(store: Store, key: str, baseline: Baseline) -> None:
     """Store it, unless a run that began later has stored its own."""
     while True:
         stored = store.get(key)
-        if stored and _read(stored.data).created > baseline.created:
-            return
+        old = _read(stored.data) if stored else None
+        if old and old.created > baseline.created:
+            return _delete_parts(store, baseline, standing=old)
         with suppress(Conflict):
             data = msgspec.json.encode(baseline)
             store.put(key, data, expect=stored.version if stored else ABSENT)
-            return
+            return _delete_parts(store, old, standing=baseline)
+
+
+def _delete_parts(store: Store, replaced: Baseline | None, standing: Baseline) -> None:
+    for part in set(replaced.mapped if replaced else []).difference(standing.mapped):
+        store.delete(part.key)
 
 
 def note_report(store: Store, key: str, run_id: str, since: str) -> None:
@@ -92,7 +102,8 @@ def note_report(store: Store, key: str, run_id: str, since: str) -> None:
 
 def runs(store: Store) -> set[str]:
     """Those that any baseline names."""
-    every = filter(None, (load(store, key) for key in store.keys(PREFIX)))
+    keys = (key for key in store.keys(PREFIX) if _OWN_KEY.search(key))
+    every = filter(None, (load(store, key) for key in keys))
     return {run for baseline in every for run in (baseline.run, baseline.reported) if run}
 
 

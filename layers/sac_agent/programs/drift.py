@@ -70,20 +70,21 @@ def describe(survey: Survey, source: str, names: list[str], *, whole: bool) -> D
     example = Example(names[0])
     if found:
         example = Example(names[0], found[0]["title"], clip(found[0]["text"], EXCERPT))
-    noun = "document" if len(names) == 1 else "documents"
+    count = len(names) + sum(survey.standing_for[name] for name in names)
+    noun = "document" if count == 1 else "documents"
     if stopped:
         what = f"gave rows from {old.gave_rows:,} of the {old.read:,} documents read, " + (
             f"and now from none of {new.read:,}" if new.read else "and now none is found"
         )
     elif survey.lost.issuperset(names):
-        what = f"has {len(names):,} changed {noun} that gave rows before, and now none"
+        what = f"has {count:,} changed {noun} that gave rows before, and now none"
     else:
-        what = f"has {len(names):,} new or changed {noun} in an unfamiliar layout, with no rows"
+        what = f"has {count:,} new or changed {noun} in an unfamiliar layout, with no rows"
     return Drift(
         source=source,
         reason="stopped" if stopped else "layout",
         message=f"{source} {what}. Example: {names[0]}{'' if found else ' (gone)'}",
-        documents=len(names),
+        documents=count,
         before=Tally(old.read, old.gave_rows),
         now=Tally(new.read, new.gave_rows),
         example=example,
@@ -98,7 +99,7 @@ def _stopped(survey: Survey, source: str) -> list[str]:
     if giving := {folder_of(name) for name in names if name in survey.giving}:
         silent = Counter(folder for folder in map(folder_of, present) if folder not in giving)
         return [name for name in present if silent[folder_of(name)] >= STOPPED_PAGES]
-    return present or ([] if survey.read.intersection(names) else changed)
+    return present or ([] if survey.source(source).read else changed)
 
 
 def _in_new_layouts(survey: Survey, source: str) -> list[str]:
@@ -145,7 +146,7 @@ def _unread(
         "documents", url_prefix=prefixes, where=where, sort="-published", limit=limit
     )
     names = (each.get(CITE_AS) or each["url"] for each in page["documents"])
-    return [name for name in names if name not in survey.read]
+    return survey.unread(names)
 
 
 def _fetch_unknown(survey: Survey, names: list[str]) -> list[str]:

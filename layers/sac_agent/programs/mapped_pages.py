@@ -44,9 +44,19 @@ def compared(
         ]
 
 
+def unread(store: Store, parts: list[PagesKept], names: list[str]) -> list[str]:
+    """Those of these documents that are not in a run's record."""
+    left = set(names)
+    for kept in parts:
+        if left:
+            left.difference_update(_pages(store, kept).sources)
+    return [name for name in names if name in left]
+
+
 def digests_in(store: Store, parts: list[PagesKept], names: list[str]) -> dict[str, str]:
     """Of those among these documents that a baseline's parts have."""
-    wanted, found = {_hashed(name): name for name in names if parts}, {}
+    wanted = {_hashed(name): name for name in names if parts}
+    found: dict[str, str] = {}
     for part in parts if names else []:
         digests = read(_data(store, part.key)).digests
         found |= {wanted[mark]: digests[mark] for mark in wanted.keys() & digests.keys()}

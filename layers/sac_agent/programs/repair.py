@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sac_agent.engine import Engine
-from sac_agent.programs import baselines, limits
+from sac_agent.programs import baselines, limits, mapped_pages
 from sac_agent.programs.changes import compare, content
 from sac_agent.programs.survey import source_of
 from sac_agent.programs.tracking import Tracking, failed_work, report_of
@@ -78,6 +78,7 @@ def objection(engine: Engine, drifted: Run, mended: Run) -> str | None:
         return "The mended program still gives no rows from the drifted documents."
     unchanged = set(report.unchanged)
     diff = compare(_old_rows(engine, drifted), rows, mended.row_key, evidence=ledger.evidence)
+    unchanged |= _unchanged_and_mapped(engine, drifted, diff.added)
     problems = [("lacks", row) for row in diff.removed] + [("adds", row) for row in diff.added]
     # A row from a drifted document may take the place of an old one with its key.
     altered = [each for each in diff.changed if _is_quoted_from(each.after, unchanged)]
@@ -93,6 +94,16 @@ def objection(engine: Engine, drifted: Run, mended: Run) -> str | None:
         f"On the unchanged documents, the mended program differs in {len(problems):,} rows. "
         f"For one, it {verb} {shown}"
     )
+
+
+def _unchanged_and_mapped(engine: Engine, drifted: Run, rows: list[Row]) -> set[str]:
+    """Of these rows' sources. A report does not list what `map_docs` read and got nothing from."""
+    tracking = Tracking.of(drifted)
+    baseline = baselines.load(engine.store, tracking.baseline) if tracking else None
+    sources = sorted({source for row in rows for source in sources_of(row)})
+    before = mapped_pages.digests_in(engine.store, baseline.mapped if baseline else [], sources)
+    now = engine.sandbox.query(drifted.request.view, "digests", {"sources": list(before)})
+    return {source for source, digest in before.items() if now.get(source) == digest}
 
 
 def _is_quoted_from(row: Row, sources: set[str]) -> bool:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_agent.engine import Engine
-from sac_agent.programs import baselines, last_pages, limits
+from sac_agent.programs import baselines, last_pages, limits, mapped_pages
 from sac_agent.programs.baselines import Baseline
 from sac_agent.programs.changes import Diff, compare
 from sac_agent.programs.renames_and_rereads import following_renames, reread_note, unusual_ids
@@ -87,6 +87,8 @@ def adopt(store: Store, run: Run, key: str, *, keep_rows: bool = False) -> None:
     if baseline := baselines.load(store, _key(run.id, "baseline")):
         if keep_rows and (old := baselines.load(store, key)):
             baseline = replace(baseline, run=old.run, rows=old.rows)
+        folder = f"{key.removesuffix('.json')}-marks/{run.id}-"
+        baseline.mapped = mapped_pages.save(store, baseline.mapped, folder)
         baselines.advance(store, key, baseline)
         last_pages.save(store, run, key)
 
@@ -143,7 +145,7 @@ def _inspect(
     if old is None and tracking.usual and (usual := baselines.load(engine.store, tracking.usual)):
         old = usual.layouts_only()
     web = traffic.encoded(Claim.to_read(engine.store, run))
-    survey = Survey(engine.sandbox, run.request.view, ledger, old, web)
+    survey = Survey(engine.sandbox, engine.store, run.request.view, ledger, old, web)
     if lacks_only_rejected_rows(run):
         was_seen = seen and (seen.rejected is None or rejected <= Counter(seen.rejected))
         if strict and not (was_seen or (old and old.has_rejections(rejected))):
@@ -174,6 +176,7 @@ def _inspect(
             rows=ledger.rows,
             pages=pages,
             sources=sources,
+            mapped=ledger.pages,
             rejected=rejected.total(),
             rejected_sources=dict(rejected),
             ids=unusual_ids(ledger.backed, run.request.view),

@@ -36,14 +36,15 @@ def _system(request: Request) -> str:
 
 
 def _opening(context: Context) -> str:
-    from sac_sdk.prompt.guide import PROSE
+    from sac_sdk.prompt.guide import LARGE, LARGE_COLLECTION, PROSE
 
     request = context.run.request
     if context.state.transcript.turns or not (request.preview and request.view.collection):
         return question(context)
     preview = context.sandbox.query(request.view, "preview", {"question": request.question})
     ledger.record(context.claim, Ledger(retrieved=preview["retrieved"]))
-    return question(context, preview["text"], PROSE * preview["is_prose"])
+    is_large = preview["documents"] >= LARGE_COLLECTION
+    return question(context, preview["text"], PROSE * preview["is_prose"], LARGE * is_large)
 
 
 def strategy(request: Request) -> Strategy:

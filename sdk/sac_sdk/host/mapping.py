@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from sac_sdk import limits
-from sac_sdk.documents import Record, digest_of
+from sac_sdk.documents import CITE_AS, Record, digest_of
 from sac_sdk.errors import TooLarge
 from sac_sdk.filters import Filters
 from sac_sdk.host.arguments import source_of
@@ -91,7 +91,7 @@ class Feed:
             if isinstance(result, str):
                 self._keep_value(document, result)
             if self._wanted:
-                self.succeeded += self._wanted.intersection((document["id"], document["url"]))
+                self.succeeded += self._wanted.intersection((document["id"], source_of(document)))
         self._survey(documents)
         mapped.done += len(documents)
         mapped.first, mapped.last = mapped.first or documents[0]["id"], documents[-1]["id"]
@@ -152,7 +152,8 @@ class Feed:
         """The main program can cite a document only if a result names it."""
         self.mapped.values.append(value)
         self._characters += len(value)
-        if (source := source_of(document)) in value or document["id"] in value:
+        if (document["url"] and document["url"] in value) or document["id"] in value:
+            source = source_of(document)
             self._session.retrieval.retrieved[source] = document["title"]
             self._session.retrieval.read[source] = None
 
@@ -170,4 +171,6 @@ class Feed:
 
 
 def _named(document: Record) -> Record:
-    return {name: value for name, value in document.items() if name in ("id", "url", "title")}
+    return {
+        name: value for name, value in document.items() if name in ("id", "url", "title", CITE_AS)
+    }

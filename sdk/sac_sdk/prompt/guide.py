@@ -33,6 +33,17 @@ documents lack, or facts far apart, review() and compare in code. docs=hits or r
 either. Each condition or column costs about 4% of a large collection, so word it once and try no \
 variants; the same call again is free. Coverage is added to your answer: say "all" only if the \
 rest were read whole."""
+# Only for a collection whose card shows at least this many documents.
+LARGE_COLLECTION = 50_000
+LARGE = """\
+This collection is too large to scan() whole. Where count() is over 20,000, use map_docs(function, \
+query=None, **filters): it calls function(doc) on every match, in parallel, and returns the \
+results that are not None. The function may emit; changes to outer variables are lost:
+def fault(d):
+    if m := re.search(r"The (\\w+) (frays|leaks).*", d["text"]):
+        emit({"part": m[1], "source": d["url"] or d["id"], "quote": m[0]})
+        return m[2]
+print(Counter(map_docs(fault, after="2024")))"""
 WEB_FILTERS = """\
 filters: site, exclude_site, url_prefix (each one or a list), after (inclusive), before \
 (exclusive)"""

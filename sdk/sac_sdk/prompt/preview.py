@@ -56,6 +56,7 @@ def preview_of(
         "text": "\n\n".join(f'In "{name}":\n{text}' for name, text in texts if text),
         "retrieved": {k: v for one in previews for k, v in one["retrieved"].items()},
         "is_prose": any(one["is_prose"] for one in previews),
+        "documents": sum(one["documents"] for one in previews),
     }
 
 
@@ -101,7 +102,12 @@ def preview(retrieval: Retrieval, card: Card, question: str, budget: int) -> Rec
         names = clip(", ".join(place.name for place in left_out), 200)
         parts.append(f"No room for {len(left_out)} more (see sample()): {names}")
     retrieved = {source_of(document): document["title"] for document in shown}
-    return {"text": "\n".join(parts), "retrieved": retrieved, "is_prose": card.is_prose}
+    return {
+        "text": "\n".join(parts),
+        "retrieved": retrieved,
+        "is_prose": card.is_prose,
+        "documents": card.documents,
+    }
 
 
 def _to_show(documents: list[Record], top: str | None) -> list[Record]:
