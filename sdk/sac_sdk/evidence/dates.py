@@ -39,6 +39,8 @@ _SPELLINGS = [
         rf"{_YEAR}-(?P<month>\d\d)(?!-)",
     )
 ]
+_IN_DIGITS = [spelling for spelling in _SPELLINGS if _MONTH not in spelling.pattern]
+_WORD = re.compile(r"[^\W\d_]+")
 
 Day = tuple[int, int, int | None]  # the year, the month and, if it is given, the day
 
@@ -50,9 +52,20 @@ class Date(NamedTuple):
 
 
 def dates(text: str) -> Iterator[Date]:
-    for spelling in _SPELLINGS:
+    names_a_month = not MONTHS.keys().isdisjoint(_WORD.findall(text))
+    for spelling in _SPELLINGS if names_a_month else _IN_DIGITS:
         for match in spelling.finditer(text):
             yield Date(*match.span(), _readings(match))
+
+
+def may_name(text: str, days: frozenset[Day]) -> bool:
+    """A quick test, by their years, which spares most texts the full reading."""
+    spellings = (
+        spelling
+        for year, _, _ in days
+        for spelling in (f"{year:04}", f"-{year % 100:02}", f"/{year % 100:02}")
+    )
+    return not text.isascii() or any(spelling in text for spelling in spellings)
 
 
 def date_in_full(text: str) -> frozenset[Day]:

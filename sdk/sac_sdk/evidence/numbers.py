@@ -12,6 +12,8 @@ SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "bn": 9, "m
 MONEY_SCALES = {"k": 3, "m": 6, "mm": 6, "b": 9}  # without a currency, 5m may be five metres
 NEARBY = 24  # characters on either side that decide whether a place is inside a number
 LONGEST = 60  # characters. Anything longer is a code, and is compared as text.
+_SIGN_WIDTH = 8  # characters before the digits in which a sign and a currency are sought
+_SCALE_WIDTH = 1 + max(map(len, SCALES))
 
 _DIGITS = re.compile(
     r"(?:\d{1,3}(?:[ \0]\d{3}){1,8}(?!\d)|\d+|(?<![\w.)\]])(?=\.\d))"
@@ -50,9 +52,12 @@ class Number(NamedTuple):
     length: int  # with its unit
 
 
-def numbers(text: str) -> Iterator[Number]:
+def numbers(text: str, near: tuple[int, int] | None = None) -> Iterator[Number]:
+    """With `near`, those too far from that span to reach it with a sign or a scale are left out."""
     for match in _DIGITS.finditer(text):
         digits, start = match[0], match.start()
+        if near and not (start - _SIGN_WIDTH < near[1] and match.end() + _SCALE_WIDTH > near[0]):
+            continue
         parts = _parts(digits)
         yield _number(text, start, match.end(), divisible=bool(parts))
         for part in parts:
@@ -77,7 +82,7 @@ def _parts(digits: str) -> list[str]:
 
 def _number(text: str, start: int, end: int, *, divisible: bool = False) -> Number:
     digits = text[start:end]
-    before = _BEFORE.match(text[max(0, start - 8) : start][::-1])
+    before = _BEFORE.match(text[max(0, start - _SIGN_WIDTH) : start][::-1])
     after = _AFTER.match(text, end)
     assert before and after
     unit = (before["unit"] or "")[::-1] or after["unit"] or ""

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from sac_sdk.documents import Scalar
-from sac_sdk.evidence.dates import Day, date_in_full, dates
+from sac_sdk.evidence.dates import Day, date_in_full, dates, may_name
 from sac_sdk.evidence.folding import Span, composed, flatten, plain_typography, without_markdown
 from sac_sdk.evidence.numbers import GROUP_SPACE, LONGEST, Number, is_inside_a_number, numbers
 
@@ -36,9 +36,13 @@ class Passage:
         self._grouped = before + flatten(quote) + after
         self._text = self._grouped.replace(GROUP_SPACE, " ")
         self._start, self._end = len(before), len(self._text) - len(after)
+        self._stated: dict[tuple[type, Scalar], bool] = {}  # by type, as Python takes True for 1
 
     def states(self, value: Scalar) -> bool:
-        return self._states(value) or bool(self._rendered and self._rendered._states(value))
+        if (stated := self._stated.get(key := (type(value), value))) is None:
+            stated = self._states(value) or bool(self._rendered and self._rendered._states(value))
+            self._stated[key] = stated
+        return stated
 
     def _states(self, value: Scalar) -> bool:
         if not isinstance(value, str | bool):
@@ -47,7 +51,7 @@ class Passage:
         if self._has_words(words):
             return True
         if days:
-            return not days.isdisjoint(self._days)
+            return may_name(self._text, days) and not days.isdisjoint(self._days)
         return amount is not None and self._has_amount(amount)
 
     def _has_words(self, words: str) -> bool:
@@ -70,7 +74,7 @@ class Passage:
     @cached_property
     def _amounts(self) -> dict[Decimal, list[Number]]:
         found: dict[Decimal, list[Number]] = {}
-        for number in numbers(self._grouped):
+        for number in numbers(self._grouped, (self._start, self._end)):
             if self._touches(number.start, number.end):
                 shares = [value / 100 for value in number.values if number.unit == "%"]
                 for value in (*number.values, *shares):
@@ -98,7 +102,7 @@ class _Meanings(NamedTuple):
     amount: Number | None = None
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _meanings(value: str) -> _Meanings:
     """A text may also be a date or an amount, and nothing else."""
     words = flatten(_folded(value)).replace(GROUP_SPACE, " ")
