@@ -2,7 +2,8 @@
 
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -28,10 +29,13 @@ from sac_api.schemas import (
     WebRequestPage,
 )
 from sac_sdk.documents import Document, Record
-from sac_sdk.errors import Invalid, SacError, Throttled
+from sac_sdk.errors import Forbidden, Invalid, NotFound, SacError, Throttled
 
 if TYPE_CHECKING:
+    from sac.library.sdk import Sdk
     from sac_ingest.summary import Summary
+    from sac_sdk.functions import Documents
+    from sac_sdk.host.session import Session
 
 STOP_SECONDS = 2  # given to a cancelled run to save its rows, before the process goes
 
@@ -75,6 +79,89 @@ class Client(Connection):
         place = fields_naming(names_in(collection, collections) or self.collections)
         body = {"query": query, "k": k, **place, **options}
         return self.api.call("POST", "/v1/search", _given(body), kind=Hits).results
+
+    def count(self, query: str | None = None, **filters: Any) -> int:
+        """The exact number of documents that have all the query's words and pass the filters."""
+        return int(self._retrieve("count", query, **filters)[1])
+
+    def facets(self, field: str, query: str | None = None, **filters: Any) -> dict[Any, int]:
+        """Exact counts of the matches by a field. The key None counts those with no value."""
+        return dict(self._retrieve("facets", field, query, **filters)[1])
+
+    def fetch(self, docs: "Documents", **place: Any) -> list[Record]:
+        """Whole documents for hits, ids or URLs, in order. It warns of any that it leaves out."""
+        return list(self._retrieve("fetch", docs, **place)[1])
+
+    def scan(
+        self,
+        query: str | None = None,
+        limit: int | None = None,
+        sort: str | None = None,
+        **filters: Any,
+    ) -> Iterator[Record]:
+        """Every match, whole, read a page at a time as the iterator is used."""
+        from sac_sdk.host.arguments import bind
+        from sac_sdk.index.port import Query
+
+        session, _ = self._retrieve("count", query, **filters)  # which raises, or warns, now
+        own = {name: filters[name] for name in filters.keys() - {"collection", "collections"}}
+        given = bind("scan", [query, limit, sort], own)
+        if limit is not None and limit < 0:
+            raise Invalid("limit must be 0 or more, or None for every match.")
+        asked = Query(text=query, filters=given["filters"], limit=limit, sort=sort)
+        return session.retrieval.collection.scan(asked)
+
+    def sdk(
+        self,
+        params: Mapping[str, Any] | None = None,
+        *,
+        collection: str | None = None,
+        collections: Sequence[str] | None = None,
+        web: bool = False,
+        max_tokens: int | None = None,
+    ) -> "Sdk":
+        """Every SDK function, to call from your own code. `max_tokens` is for all their calls."""
+        from sac.library.sdk import Sdk
+
+        names = names_in(collection, collections) or self.collections
+        return Sdk(self, names, params=dict(params or {}), web=web, max_tokens=max_tokens)
+
+    def run_unsandboxed(
+        self,
+        program: str | Path | None = None,
+        params: Mapping[str, Any] | None = None,
+        *,
+        code: str | None = None,
+        version: int | None = None,
+        collection: str | None = None,
+        collections: Sequence[str] | None = None,
+        web: bool = False,
+        max_tokens: int | None = None,
+    ) -> Run:
+        """As `run`, but on this Python, WITH NO SANDBOX: the program can do all that you can.
+
+        What it raises is passed on. The run is not stored.
+        """
+        from sac.library.program import execute
+        from sac_agent.programs.parameters import declared
+
+        if (program is None) == (code is None):
+            raise Invalid("Give exactly one of `program` and `code`.")
+        names, path = names_in(collection, collections) or self.collections, "<code>"
+        if program is not None and (code := program_fields(program).get("code")) is not None:
+            path = str(Path(program).expanduser().absolute())
+        elif code is None:
+            try:
+                saved = Programs(self.api, names, self._follow).get(str(program), version)
+            except NotFound:  # as with `run`, it may have been saved over other collections
+                saved = Programs(self.api, [], self._follow).get(str(program), version)
+            if saved.code is None:
+                raise Forbidden(f'This key may not read the source of "{program}". Use `run`.')
+            code, names, path = saved.code, names or saved.collections, f"<{program}>"
+        given = declared(code).given(dict(params or {}))
+        sdk = self.sdk(given, collections=names or None, web=web, max_tokens=max_tokens)
+        execute(code, path, sdk.modules)
+        return sdk.result()
 
     def ask(
         self,
@@ -235,6 +322,26 @@ class Client(Connection):
         body = {"budget": budget, **({"read": read} if read else {})}
         run = self.api.call("POST", f"/v1/runs/{segment(run_id)}/resume", body, kind=Run)
         return self._follow(run, watch)
+
+    def _retrieve(
+        self,
+        function: str,
+        *args: Any,
+        collection: str | Sequence[str] | None = None,
+        collections: Sequence[str] | None = None,
+        **filters: Any,
+    ) -> tuple["Session", Any]:
+        """What a program's output would note becomes a warning."""
+        from sac.library.remote import RemoteCollection, session_over
+
+        if not isinstance(collection, str | None):  # as the SDK allows
+            collection, collections = None, collection
+        names = names_in(collection, collections) or self.collections
+        session = session_over(RemoteCollection(self.api, names))
+        value = session.call(function, args, filters)
+        for note in session.take_notes():
+            warnings.warn(note, stacklevel=3)
+        return session, value
 
     def _follow(self, run: Run, watch: Watch | None) -> Run:
         seconds = 2 if self.hosted else 0.25

@@ -32,7 +32,7 @@ class Connection:
         home: str | Path | None = None,
         environ: Mapping[str, str] | None = None,
     ) -> None:
-        environ = os.environ if environ is None else environ
+        self.environ = environ = os.environ if environ is None else environ
         url = url or environ.get("SAC_API_URL", "").strip()
         key = key or environ.get("SAC_API_KEY", "").strip()
         self.home = Path(home).expanduser() if home else home_from(environ)

@@ -174,6 +174,8 @@ def resume_step(context: Context, phase: Waiting | Merged, served: calls.Served)
     before.succeeded += served.succeeded
     if served.error:
         before.shortfalls.append(limit_met(paused.function, served.error))
+    if context.run.request.keep_result and not context.in_branch:
+        context.run.result = context.claim.keep(served.value)
     after = _execute(context, Resume(paused.dump, served.value, served.error))
     return _after_program(context, outcomes.joined([before, after]))
 

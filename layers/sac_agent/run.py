@@ -48,6 +48,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     program: str | None = None  # the name under which `code` is saved
     depth: int = 0  # how often the user has asked `find` and `review` to read on
     read_all: bool = False
+    keep_result: bool = False
     labels: dict[str, Any] = {}  # what the layers above keep with the run; the loop ignores it
 
 
@@ -130,6 +131,7 @@ class Run(Struct, kw_only=True):
     row_key: list[str] = []
     ledger: list[Blob] = []  # each step's rows and sources; `Engine.ledger` reads them
     draft: Blob | None = None  # the ledger's entry for a step that never ended
+    result: Blob | None = None  # what its last pausing call returned, with `keep_result`
     web: list[Blob] = []  # what it asked of the web, and got; `runs/traffic.py` keeps it
     findings: dict[str, Any] = {}  # what end hooks add for the caller, such as a diff
 

@@ -6,13 +6,14 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from sac_agent.run import Budget, Citation, ModelWait, Status, Step, StrategyName, Usage
-from sac_sdk.documents import Record
+from sac_sdk.documents import Record, Scalar
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.languages import ENGLISH
 from sac_sdk.mapping import Progress
 from sac_sdk.reading import Coverage
 from sac_sdk.rows import Evidence, Row
 from sac_sdk.shortfall import Shortfall
+from sac_sdk.web import Traffic
 
 
 class Error(Struct):
@@ -30,6 +31,39 @@ class Deleted(Struct):
 
 class Hits(Struct):
     results: list[Record]
+
+
+class HitLists(Struct):
+    results: list[list[Record]]
+    notes: list[str] = []  # what a program's output would say, as of documents that were left out
+
+
+class Count(Struct):
+    count: int
+    notes: list[str] = []
+
+
+class Facet(Struct):
+    value: Scalar | None
+    count: int
+
+
+class Facets(Struct):
+    facets: list[Facet]
+    notes: list[str] = []
+
+
+class Ids(Struct):
+    ids: list[str]
+
+
+class TextPage(Struct):
+    """Whole documents. With `length` there is one, and its text of that length has been cut."""
+
+    documents: list[Record | None]
+    cursor: str | None = None
+    length: int | None = None
+    notes: list[str] = []
 
 
 class RunSummary(Struct, kw_only=True):
@@ -73,6 +107,33 @@ class Run(RunSummary, kw_only=True):
     findings: dict[str, Any]
     waiting_for: ModelWait | None = None
     progress: Progress | None = None
+
+    def to_pandas(self) -> Any:
+        """The rows as a data frame. It warns if the run did not complete."""
+        from sac_api.runs import notebook
+
+        return notebook.frame(self, "pandas")
+
+    def to_polars(self) -> Any:
+        """As `to_pandas`. A column of dicts, or of mixed types, becomes text."""
+        from sac_api.runs import notebook
+
+        return notebook.frame(self, "polars")
+
+    def _repr_html_(self) -> str:
+        from sac_api.runs import notebook
+
+        return notebook.html(self)
+
+
+class CallResult(Struct):
+    value: Any
+    web: list[Traffic]
+
+
+class ResultPart(Struct):
+    data: bytes
+    cursor: str | None
 
 
 class RunPage(Struct):

@@ -38,7 +38,7 @@ class WebFilterKeywords(TypedDict, total=False):
 def _needs_sandbox(name: str) -> NoReturn:
     raise RuntimeError(
         f"{name}() works only inside a program. Run this file with `sac run FILE`, "
-        "or from Python with sac.Client().run(...)."
+        "or call it on `sac.Client().sdk()`."
     )
 
 

@@ -164,7 +164,7 @@ def _exported(run: Run, kind: export.Format, names: list[str] | None) -> bytes:
         return export.export(run.rows, kind, names)
     from sac_api.runs.workbook import workbook
 
-    return workbook(run, options.connect().verdicts(run.id) if run.evidence else [])
+    return workbook(run, options.connect().verdicts(run.id) if run.evidence and run.id else [])
 
 
 def _show_result(run: Run) -> None:
@@ -195,13 +195,15 @@ def _show_rows(run: Run) -> None:
     names = [*own[:SHOWN_COLUMNS], *("source", "quote")[: max(0, 3 - len(own))]]
     terminal.say()
     terminal.print_table(names, ([row.get(name) for name in names] for row in rows))
+    again = f"sac runs show {run.id}" if run.id else "run it with"  # one that was not stored
     terminal.note(
         f"Shown: {len(rows):,} of {counted(len(run.rows), 'row')}. "
-        f"For all, with every column and quote: sac runs show {run.id} --out rows.csv"
+        f"For all, with every column and quote: {again} --out rows.csv"
     )
     states = Counter(cell.state for one in run.evidence if one for cell in one.cells.values())
     if doubts := [f"{states[state]:,} {words}" for state, words in DOUBTS.items() if states[state]]:
-        terminal.note(f"Cells: {', '.join(doubts)}. See: sac runs cells {run.id}", "yellow")
+        where = f" See: sac runs cells {run.id}" if run.id else ""
+        terminal.note(f"Cells: {', '.join(doubts)}.{where}", "yellow")
 
 
 def _summary(run: Run) -> str:
@@ -213,7 +215,7 @@ def _summary(run: Run) -> str:
         parts.append(counted(run.usage.web_searches, "web search", "web searches"))
         parts.append(counted(run.usage.web_fetches, "page"))
     parts += [f"{(run.ended - run.created).total_seconds():.1f} s"] if run.ended else []
-    return f"Run {run.id} {run.status}: {', '.join(parts)}"
+    return f"{f'Run {run.id}' if run.id else 'Unsandboxed run'} {run.status}: {', '.join(parts)}"
 
 
 def show_steps(run: Run) -> None:

@@ -62,6 +62,7 @@ def declared(code: str) -> Parameters:
         defaults.setdefault(name, None)
         uses += 1
     mentions = sum("params" in (getattr(n, "id", ""), getattr(n, "attr", "")) for n in nodes)
+    mentions += any(isinstance(n, ast.alias) and n.name == "params" and n.asname for n in nodes)
     guarded = any(isinstance(node, ast.Try) for node in nodes)
     return Parameters(defaults, set() if guarded else indexed - optional, uses == mentions)
 

@@ -27,6 +27,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     `collections` names several, in place of `collection`.
     `web` lets the run reach the web, and then it sees a collection only if one is named. A
     follow-up has it as the earlier run did, unless it says otherwise.
+    `keep_result` keeps what the program's last pausing call returns, for `GET .../result`.
     `accept` is the id of the run whose drift is accepted, or true for the latest that had any.
     """
 
@@ -47,6 +48,7 @@ class RunRequest(Struct, kw_only=True, forbid_unknown_fields=True):
     scope: Filters | None = None
     budget: Budget = field(default_factory=Budget)
     background: bool = False
+    keep_result: bool = False
 
 
 @route("POST", "/v1/runs", "any", replies={200: schemas.Run, 202: schemas.Run})
@@ -81,6 +83,7 @@ def start_run(call: ApiCall, body: RunRequest) -> HttpReply:
         instructions=body.instructions,
         previous=body.previous,
         budget=body.budget,
+        keep_result=body.keep_result,
     )
     if body.program:
         request = run_requests.for_saved_program(

@@ -13,6 +13,7 @@ from sac_sdk.errors import Invalid, NotFound
 from sac_sdk.evidence.quotes import Source, occurrences
 from sac_sdk.evidence.support import Output, support
 from sac_sdk.filters import View
+from sac_sdk.host import paging
 from sac_sdk.host.arguments import at_most, bind, brief, source_of, suggest, within
 from sac_sdk.host.pages import Page, is_snippet
 from sac_sdk.host.reading import pool
@@ -40,6 +41,10 @@ OTHERS = (
     "locate",
     "support",
     "pool",
+    "noted",
+    "scan_page",
+    "scan_ids",
+    "fetch_page",
 )
 PREVIEW_TOKENS = 900
 
@@ -70,6 +75,14 @@ def answer(
             return preview_of(index, view, session.retrieval, arguments["question"], budget)
         case "pool":
             return pool(session.retrieval, **arguments)
+        case "noted":
+            return session.call(arguments["function"], [], arguments["given"]), session.take_notes()
+        case "scan_page":
+            return paging.scan_page(session.retrieval, **arguments)
+        case "scan_ids":
+            return paging.scan_ids(session.retrieval, **arguments)
+        case "fetch_page":
+            return paging.fetch_page(session.retrieval, **arguments)
         case "documents":
             return _documents(collection, **arguments)
         case "digests":

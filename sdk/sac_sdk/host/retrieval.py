@@ -228,11 +228,7 @@ class Retrieval:
         return [None if is_snippet(one) else one for one in found]
 
     def _search(self, searches: list[dict[str, Any]]) -> list[list[Record]]:
-        for search in searches:
-            within("k", search["k"], limits.HITS, "For every match, use scan().")
-        hits = sum(search["k"] for search in searches)
-        at_most(hits, limits.HITS_IN_ALL, "hits", "Lower k, or use scan().")
-        if not hits:
+        if not check_hits(searches):
             return [[] for _ in searches]
         self.spend()
         modes = [self._mode(search) for search in searches]
@@ -365,6 +361,15 @@ def _size_in_a_program(document: Record) -> int:
     """As measured in Monty, which holds both the message and the values while it takes them in."""
     listed = sum(len(value) for value in document.values() if type(value) is list)
     return 200 * len(document) + 90 * listed + len(msgspec.msgpack.encode(document)) * 15 // 8
+
+
+def check_hits(searches: list[dict[str, Any]]) -> int:
+    """How many they ask for in all."""
+    for search in searches:
+        within("k", search["k"], limits.HITS, "For every match, use scan().")
+    hits = sum(search["k"] for search in searches)
+    at_most(hits, limits.HITS_IN_ALL, "hits", "Lower k, or use scan().")
+    return hits
 
 
 def _has_text(item: Record | str) -> bool:

@@ -1,5 +1,7 @@
 import shlex
 import sys
+import traceback
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,11 @@ from sac_sdk.errors import Invalid, NotFound, SacError
     help="Exit with this status on drift, in place of 1.",
 )
 @click.option("--version", type=click.IntRange(min=1), metavar="N", help="An earlier version.")
+@click.option(
+    "--unsandboxed",
+    is_flag=True,
+    help="Run it on this Python, with any package and a debugger. It can do all that you can.",
+)
 @options.max_tokens
 @options.max_seconds
 @options.max_searches
@@ -37,6 +44,7 @@ def command(
     program: str,
     params: dict[str, Any],
     repair: bool,
+    unsandboxed: bool,
     drift_exit: int | None,
     out: Path | None,
     collections: tuple[str, ...],
@@ -47,6 +55,11 @@ def command(
     if repair and (settings["accept"] or settings["version"]):
         raise Invalid("--repair mends the latest version, so it takes no --accept or --version.")
     client = options.connect(*collections)
+    if unsandboxed:
+        run = _unsandboxed(
+            client, program, params, repair=repair, drift_exit=drift_exit, **settings
+        )
+        run_report.finish(run, as_json=as_json, out=out)
     if repair or drift_exit or any(settings[name] for name in ("diff", "accept", "version")):
         program = _saved_name(client, program, bool(settings["web"]))
     whole = _refresh(client, program)
@@ -62,6 +75,26 @@ def command(
     if "drift" in run.findings:
         sys.exit(drift_exit or 1)
     sys.exit(0 if whole and run.status == "completed" else 1)
+
+
+def _unsandboxed(client: Client, program: str, params: dict[str, Any], **settings: Any) -> Run:
+    """The program prints to stderr, so that stdout has only the result."""
+    given = {name: value for name, value in settings.items() if value}
+    if others := sorted(given.keys() - {"version", "web", "max_tokens"}):
+        raise Invalid(f"--{others[0].replace('_', '-')} needs the sandbox. Leave out one of them.")
+    terminal.note("No sandbox: this program can do all that you can.", "yellow")
+    try:
+        with redirect_stdout(sys.stdout if sys.stdout.isatty() else sys.stderr):
+            return client.run_unsandboxed(program, params, **given)
+    except SacError:
+        raise
+    except Exception as error:
+        # The program's own error, from its first frame on.
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_name != "<module>":
+            frames = frames.tb_next
+        traceback.print_exception(type(error), error, frames)
+        sys.exit(1)
 
 
 def _refresh(client: Client, program: str) -> bool:

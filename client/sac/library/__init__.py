@@ -1,0 +1,1 @@
+"""The SDK in ordinary Python, over a client's routes."""
