@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.measure import report
 from sac.demo.documents import documents, service_files
@@ -12,7 +12,7 @@ from tests.fixtures.api import serving
 from tests.fixtures.console import browser_path
 
 ROWS = 10_000
-ROUNDS = 5
+ROUNDS = 3
 # Twenty columns. Each cell has its own quote, and one in seven is not stated.
 PROGRAM = """
 for d in scan():
@@ -22,23 +22,19 @@ for d in scan():
     quotes = {name: row[name] and row[name][:40] for name in list(row)[2:]}
     emit([row | {"source": d["url"], "quote": quotes}])
 """
-# From the action until the frame that shows it has been drawn.
-TIMED = """async round => {
-    const drawn = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
-    await drawn();
-    const start = performance.now();
+# It returns once the frame that shows the action has been drawn.
+DRAWN = """async round => {
     ACTION;
-    await drawn();
-    return performance.now() - start;
+    await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
 }"""
-PLAIN = """rows => {
+PLAIN = """json => {
     const table = document.body.appendChild(document.createElement("table"));
     window.draw = shown => table.replaceChildren(...shown.map(row => {
         const line = document.createElement("tr");
         for (const value of Object.values(row)) line.insertCell().textContent = value;
         return line;
     }));
-    window.rows = rows;
+    window.rows = JSON.parse(json);
 }"""
 WORD = "['delete', 'list'][round % 2]"
 ACTIONS = {
@@ -60,6 +56,16 @@ ACTIONS = {
 }
 
 
+def busy(page: Page, action: str, round_: int) -> float:
+    """Milliseconds of CPU time on the page's main thread, which other work does not inflate."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    page.evaluate(DRAWN.replace("ACTION", action), round_)
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    session.detach()
+    return next(1000 * each["value"] for each in metrics if each["name"] == "TaskDuration")
+
+
 def main() -> None:
     if not (path := browser_path()):
         print("Skipped: put chromium on PATH, or its path in SAC_TEST_CHROMIUM.")
@@ -71,20 +77,17 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         served.services.writer.put("operations", list(found.values())[:ROWS])
-        run = served.run(PROGRAM, collection="operations")
+        run = served.post("/v1/runs", {"code": PROGRAM, "collection": "operations"}).json()
         browser = playwright.chromium.launch(executable_path=path)
         console, plain = browser.new_page(), browser.new_page()
         console.goto(f"{served.url}/#/runs/{run['id']}")
         console.get_by_label("API key").fill(served.key)
         console.keyboard.press("Enter")
-        console.locator(f"[aria-rowcount='{ROWS + 1}']").wait_for()
-        plain.evaluate(PLAIN, served.get(f"/v1/runs/{run['id']}/rows?format=json").json())
+        console.locator(f"[aria-rowcount='{ROWS + 1}']").wait_for(timeout=600_000)
+        plain.evaluate(PLAIN, served.get(f"/v1/runs/{run['id']}/rows?format=json").text)
         for name, (ours, theirs) in ACTIONS.items():
-            timed = [
-                (console, TIMED.replace("ACTION", ours)),
-                (plain, TIMED.replace("ACTION", theirs)),
-            ]
-            taken = [[page.evaluate(script, n) for page, script in timed] for n in range(ROUNDS)]
+            sides = [(console, ours), (plain, theirs)]
+            taken = [[busy(page, action, n) for page, action in sides] for n in range(ROUNDS)]
             medians = map(statistics.median, zip(*taken, strict=True))
             report(f"{name} {ROWS:,} rows", *medians, baseline_name="a plain table")
 

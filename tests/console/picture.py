@@ -103,7 +103,7 @@ def stocked():
         for terms in AGREEMENTS:
             page.set_content(agreement(*terms))
             served.upload(f"{terms[0]}.pdf", page.pdf(format="A4", margin=margin), COLLECTION)
-        page.goto(f"{served.url}/#/review?collection={COLLECTION}")
+        page.goto(f"{served.url}/#/review?collections={COLLECTION}")
         page.get_by_label("API key").fill(served.key)
         page.keyboard.press("Enter")
         yield served, page

@@ -8,14 +8,18 @@ export const HOME = "#/";
 /** `mends` names the saved program that the run repairs. */
 export const runPlace = (id, mends) => path`#/runs/${id}` + search({ mends });
 
-export const programPlace = (name, collection, version) =>
-  path`#/programs/${name}` + search({ collection, version });
+/** Names some collections in a query, the console's or the API's. */
+export const among = (collections) => ({ collections: collections.join() || null });
+
+export const programPlace = (name, collections, version) =>
+  path`#/programs/${name}` + search({ ...among(collections), version });
 
 export const documentsPlace = (collection = "") => path`#/documents/${collection}`;
 
 export const reviewPlace = (id) => path`#/review/${id}`;
 
-export const newReviewPlace = (collection, words) => `#/review${search({ collection, words })}`;
+export const newReviewPlace = (collections = [], words) =>
+  `#/review${search({ ...among(collections), words })}`;
 
 export function here() {
   const [route, query] = location.hash.slice(2).split("?");

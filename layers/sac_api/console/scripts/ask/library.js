@@ -34,12 +34,12 @@ export function runEntry(first, signal) {
 }
 
 export function savedPrograms(signal) {
-  const entry = ({ name, collection, version, question }) =>
+  const entry = ({ name, collections, version, question }) =>
     h(
       "a",
-      { href: programPlace(name, collection) },
+      { href: programPlace(name, collections) },
       h("span.name", name, question && h("span.hint", ` ${clipped(question, 200)}`)),
-      facts(collection, `version ${version}`),
+      facts(sourcesInWords({ collections }), `version ${version}`),
     );
   const empty = "None yet. Save a run's program, and run it again later to see what has changed.";
   return section("Saved programs", shelf("programs", entry, empty, {}, signal));

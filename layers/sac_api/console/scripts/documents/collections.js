@@ -7,6 +7,7 @@ import { button, confirmDialog, dialog, field, form, select, submit } from "../u
 import { h } from "../ui/dom.js";
 import { capitalised, counted, number } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { dismiss } from "./uploads.js";
 
 export function collectionList(collections, chosen, mayCreate) {
   const link = ({ name, documents }) =>
@@ -57,8 +58,12 @@ export function deleteCollectionDialog({ name, documents, attached }) {
   const consequence = attached
     ? "Your own index stays as it is, and is no longer searched from here."
     : `Its ${counted(documents ?? 0, "document")}, their original files and all verdicts on them are deleted for good.`;
-  const remove = () =>
-    call("DELETE", path`/v1/collections/${name}`).then(() => go(documentsPlace()));
+  async function remove() {
+    // A file that is still waiting would make the collection again.
+    dismiss((each) => each.collection === name);
+    await call("DELETE", path`/v1/collections/${name}`);
+    go(documentsPlace());
+  }
   confirmDialog(`Delete ${name}?`, consequence, "Delete", remove);
 }
 

@@ -34,7 +34,7 @@ export async function documentsPage(view, { name, signal }) {
 
   const side = h("nav.collections", { "aria-label": "Collections" });
   const drawSide = () => fill(side, collectionList(collections, collection.name, mayWrite));
-  const source = sourcePane({ collection: collection.name }, signal);
+  const source = sourcePane({ collections: [collection.name] }, signal);
   const main = collectionPane(collection, { mayWrite, source, signal, onCount: drawSide });
   fill(view, h("div.documents", drawSide(), main, source.element));
   main.querySelector("h1").focus({ preventScroll: true });
@@ -97,7 +97,7 @@ function collectionPane(collection, { mayWrite, source, signal, onCount }) {
       actions,
       documents > 0 && [
         h("a.button.plain", { href: HOME }, "Ask a question"),
-        h("a.button.primary", { href: newReviewPlace(name) }, icon("table"), "Review in a table"),
+        h("a.button.primary", { href: newReviewPlace([name]) }, icon("table"), "Review in a table"),
       ],
       remove,
     );

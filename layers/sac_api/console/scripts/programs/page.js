@@ -1,8 +1,9 @@
 // A saved program's page: run it with its parameters, read it, edit it, and see its versions.
 
-import { call, get, path } from "../app/api.js";
-import { HOME, go, programPlace, runPlace, startRun } from "../app/places.js";
+import { call, caller, get, path } from "../app/api.js";
+import { HOME, among, go, programPlace, runPlace, startRun } from "../app/places.js";
 import { draft } from "../app/session.js";
+import { sourcesInWords, sourcesOf } from "../ask/sources.js";
 import { editor, lineOf, python } from "../ui/code.js";
 import {
   button,
@@ -20,9 +21,16 @@ import { icon } from "../ui/icons.js";
 
 const HIDDEN = "It was saved in a wider scope than your key's, so you can run it but not read it.";
 
-export async function programPage(view, { name, query: { collection, version }, signal }) {
+export async function programPage(
+  view,
+  { name, query: { collection, collections, version }, signal },
+) {
   fill(view, h("div.page", waiting("Opening the program")));
-  const program = await get(path`/v1/programs/${name}`, { query: { collection, version }, signal });
+  const query = { collection, collections, version };
+  const [program, may] = await Promise.all([
+    get(path`/v1/programs/${name}`, { query, signal }),
+    caller(),
+  ]);
   const heading = h("h1", { tabindex: -1 }, program.name);
   const cost = program.costs_tokens ? "each run costs tokens" : "runs for no tokens";
   fill(
@@ -33,9 +41,9 @@ export async function programPage(view, { name, query: { collection, version }, 
         "header",
         heading,
         program.question && h("p.lead", program.question),
-        facts(program.collection, `version ${program.version}`, cost),
+        facts(sourcesInWords(program), `version ${program.version}`, cost),
       ),
-      runner(program),
+      runner(program, may),
       program.code === null ? h("p.hint", HIDDEN) : source(program),
       versions(program),
     ),
@@ -44,7 +52,8 @@ export async function programPage(view, { name, query: { collection, version }, 
   heading.focus();
 }
 
-function runner({ name, collection, version, params: defaults }) {
+function runner({ name, collections, version, code, params: defaults }, may) {
+  const web = h("input", { type: "checkbox", checked: /\bweb_(search|fetch)\b/.test(code) });
   const spelt = (value) => (typeof value === "string" ? value : JSON.stringify(value));
   const inputs = Object.entries(defaults).map(([name, value]) =>
     h("input", { name, value: value === null ? "" : spelt(value) }),
@@ -53,7 +62,12 @@ function runner({ name, collection, version, params: defaults }) {
   function start() {
     const changed = inputs.filter((input) => input.value !== input.defaultValue);
     const entries = changed.map(({ name, value }) => [name, parsed(value, defaults[name])]);
-    return startRun({ program: name, collection, version, params: Object.fromEntries(entries) });
+    return startRun({
+      program: name,
+      ...sourcesOf({ collections, web: may.web && web.checked }),
+      version,
+      params: Object.fromEntries(entries),
+    });
   }
 
   const hint = "The rows are compared with the last good run that had the same parameters.";
@@ -65,6 +79,7 @@ function runner({ name, collection, version, params: defaults }) {
         "div.params",
         inputs.map((input) => field(input.name, input)),
       ),
+    may.web && h("label.check", web, "Let it reach the web"),
     h("div.tools", h("span.hint", hint), submit(icon("play"), "Run and compare")),
   );
 }
@@ -79,24 +94,29 @@ function parsed(text, fallback) {
   }
 }
 
-function source({ name, collection, code, version }) {
+function source({ name, collections, code, version }) {
   const route = path`/v1/programs/${name}`;
   const body = h("div.code", python(code));
-  const typed = draft(`${collection} ${name} ${version}`);
+  const typed = draft(`${collections} ${name} ${version}`);
   const edit = button("quiet", [icon("edit"), "Edit"], startEditing);
 
   function startEditing() {
     const { element, input, mark } = editor(typed.read() ?? code);
     async function save() {
       try {
-        const { program } = await call("PUT", route, { body: { code: input.value, collection } });
+        const { program } = await call("PUT", route, {
+          body: {
+            code: input.value,
+            ...(collections.length ? { collections } : { collection: "" }),
+          },
+        });
         toast(`Saved as version ${program.version}.`);
       } catch (error) {
         mark(lineOf(error.message));
         throw error;
       }
       typed.clear();
-      go(programPlace(name, collection));
+      go(programPlace(name, collections));
     }
     const discard = button("quiet", "Discard", () => {
       typed.clear();
@@ -112,7 +132,7 @@ function source({ name, collection, code, version }) {
       `Delete ${name}?`,
       "Its versions and baselines go with it, for good. Its runs stay.",
       "Delete",
-      () => call("DELETE", route, { query: { collection } }).then(() => go(HOME)),
+      () => call("DELETE", route, { query: among(collections) }).then(() => go(HOME)),
     );
   if (typed.read()) startEditing();
   const tools = h(
@@ -125,10 +145,10 @@ function source({ name, collection, code, version }) {
   return h("section", tools, h("div.step", body));
 }
 
-function versions({ name, collection, version: shown, versions }) {
+function versions({ name, collections, version: shown, versions }) {
   const entry = ({ version, how, saved, run }) => {
     const link = {
-      href: programPlace(name, collection, version),
+      href: programPlace(name, collections, version),
       "aria-current": version === shown,
     };
     const from = run && h("a", { href: runPlace(run) }, "from this run");

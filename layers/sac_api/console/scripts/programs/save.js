@@ -38,8 +38,8 @@ async function confirmed(name, run) {
   }
 }
 
-function receipt({ program: { name, collection, version }, notes, patch: changes }, close) {
-  const open = h("a.button.primary", { href: programPlace(name, collection) }, "Open the program");
+function receipt({ program: { name, collections, version }, notes, patch: changes }, close) {
+  const open = h("a.button.primary", { href: programPlace(name, collections) }, "Open the program");
   return h(
     "div.stack",
     h("p", { role: "status" }, `Saved ${name}, version ${version}, confirmed by replay.`),

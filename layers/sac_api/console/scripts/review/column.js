@@ -85,7 +85,7 @@ export function columnDialog(plan, ids, old) {
   }
 
   async function remove() {
-    if (!others.length) return go(newReviewPlace(plan.collection));
+    if (!others.length) return go(newReviewPlace(plan.collections, plan.query));
     const [rest, cost] = [
       { ...plan, columns: others },
       await estimateOf({ ...plan, columns: others }),

@@ -9,7 +9,7 @@ import { argumentsOf, startReview } from "./plan.js";
 const SPARE_TOKENS = 20_000; // which a run sets aside while calls are under way
 
 export function estimateOf(plan, read, signal) {
-  const request = { ...argumentsOf(plan), collection: plan.collection, read };
+  const request = { ...argumentsOf(plan), collections: plan.collections, read };
   return post("/v1/estimates", request, { signal });
 }
 

@@ -3,6 +3,7 @@
 import { get, path, post } from "../app/api.js";
 import { runPlace } from "../app/places.js";
 import { remember } from "../app/session.js";
+import { sourcesInWords } from "../ask/sources.js";
 import { tokensSpent, withoutApiNames } from "../run/budget.js";
 import { copyLink, keepShowing, progressOf, runPage } from "../run/page.js";
 import { resultsPane } from "../table/results.js";
@@ -21,30 +22,33 @@ const NO_RUN = { ended: true, rows: [], evidence: [], row_count: 0, shortfalls: 
 
 export async function reviewPage(view, place) {
   const { name: id, query, signal } = place;
-  if (!id && !query.collection) return reviewStart(view, signal);
+  if (!id && !query.collections) return reviewStart(view, signal);
   fill(view, h("div.page", waiting("Opening the review")));
-  const first = id ? await get(path`/v1/runs/${id}`, { signal }) : { ...NO_RUN, ...query };
+  const first = id
+    ? await get(path`/v1/runs/${id}`, { signal })
+    : { ...NO_RUN, collections: query.collections.split(",") };
   if (id && !isReview(first)) return runPage(view, place);
   const plan = id
     ? planOf(first)
-    : { collection: query.collection, query: query.words, columns: [] };
-  remember("collection", plan.collection);
+    : { collections: first.collections, query: query.words, columns: [] };
+  remember("collection", plan.collections[0]);
   const listed = await documentsOf(plan, signal);
   const drawn = (run, contact) => layOut(view, run, plan, listed, { contact, signal });
   if (id) await keepShowing(view, id, signal, drawn);
   else drawn(first)(first);
 }
 
-function layOut(view, first, plan, { documents, total }, { contact, signal }) {
-  const ids = documents.map(({ id }) => id);
-  const inPlay = plan.docs ? documents.filter(({ id }) => plan.docs.includes(id)) : documents;
+function layOut(view, first, plan, listed, { contact, signal }) {
+  const { documents } = listed;
+  const ids = documents.map(({ key }) => key);
+  const inPlay = plan.docs ? documents.filter(({ key }) => plan.docs.includes(key)) : documents;
   const [figures, actions, notices, progress] = [
     h("div"),
     h("div.actions"),
     h("div"),
     progressLine(),
   ];
-  const heading = h("h1", { tabindex: -1 }, plan.collection);
+  const heading = h("h1", { tabindex: -1 }, sourcesInWords(plan));
   const add = button("primary", [icon("plus"), "Add column"], () => columnDialog(plan, ids));
   let [run, soFar] = [first, {}];
   const results = resultsPane(first, signal, {
@@ -61,7 +65,7 @@ function layOut(view, first, plan, { documents, total }, { contact, signal }) {
   });
   const head = h("header", h("div", heading, figures), progress.element, actions);
   fill(view, h("div.review", head, contact, notices, results.element));
-  document.title = `Review of ${plan.collection} · Search as Code`;
+  document.title = `Review of ${sourcesInWords(plan)} · Search as Code`;
   (first.id ? heading : add).focus({ preventScroll: true });
   const drawActions = redrawn(actions, (isRunning) => first.id && buttons(first, isRunning));
 
@@ -86,7 +90,7 @@ function layOut(view, first, plan, { documents, total }, { contact, signal }) {
     );
     drawActions(run.status === "running");
     progress.say(!run.ended && readingProgress(run));
-    fill(notices, run.ended && advice(run, plan, documents, total));
+    fill(notices, run.ended && advice(run, plan, listed));
     results.update(run);
     const read = JSON.stringify(run.coverage);
     if (run.coverage.length && !run.row_count && read !== readSoFar) fillCells();
@@ -109,11 +113,11 @@ const buttons = ({ id }, isRunning) => [
 ];
 
 /** What there is to do next, if anything. */
-function advice(run, plan, documents, total) {
+function advice(run, plan, { documents, total, areTooMany }) {
   const line = (words, ...action) =>
     h("div.notice.calm.advice", h("p", words), action.length > 0 && button("plain", ...action));
   const runAll = (title) => [title, () => runDialog(title, { ...plan, docs: null })];
-  if (total > documents.length) {
+  if (areTooMany) {
     return line(
       `${counted(total, "document")} are too many for one review. Go back, and narrow it with some words.`,
     );

@@ -1,4 +1,4 @@
-// What a review asks. A plan is { collection, columns, query, docs }, and a run of one fixed
+// What a review asks. A plan is { collections, columns, query, docs }, and a run of one fixed
 // program carries it out. A column is { name, question, type }.
 
 import { reviewPlace, startRun } from "../app/places.js";
@@ -14,9 +14,9 @@ export const isReview = ({ steps, program }) =>
 
 export const looksLikeReview = ({ title, question }) => !question && title.startsWith(TITLE);
 
-export function planOf({ collection, params: { columns, query, docs } }) {
+export function planOf({ collections, params: { columns, query, docs } }) {
   const column = ([name, [question, type]]) => ({ name, question, type });
-  return { collection, columns: Object.entries(columns).map(column), query, docs };
+  return { collections, columns: Object.entries(columns).map(column), query, docs };
 }
 
 /** The arguments of `review`. A trial names its documents, in place of the query. */
@@ -32,6 +32,6 @@ export function argumentsOf({ columns, query, docs }) {
 export function startReview(plan, budget) {
   const names = plan.columns.map(({ name }) => name).join(", ");
   const code = `# ${TITLE}${names.replace(/[\s\p{Cc}]+/gu, " ")}\n${PROGRAM}`;
-  const request = { code, collection: plan.collection, params: argumentsOf(plan), budget };
+  const request = { code, collections: plan.collections, params: argumentsOf(plan), budget };
   return startRun(request, { place: reviewPlace });
 }

@@ -10,14 +10,25 @@ import { icon } from "../ui/icons.js";
 
 const MOST_DOCUMENTS = 50_000; // as `review` allows
 
-export async function documentsOf({ collection, query }, signal) {
-  const documents = [];
+/** How a run names a document. Over several collections, that begins with its own. */
+const keyOf = (collection, id) => (collection ? `${collection}:${id}` : id);
+
+export async function documentsOf({ collections, query }, signal) {
   const options = { query: { q: query || null, limit: 1000 }, signal };
-  for await (const page of pages(path`/v1/collections/${collection}/documents`, options)) {
-    if (page.total > MOST_DOCUMENTS) return { documents: page.documents, total: page.total };
-    documents.push(...page.documents);
+  const documents = [];
+  let total = 0;
+  for (const name of collections) {
+    const collection = collections.length > 1 ? name : null;
+    let size;
+    for await (const page of pages(path`/v1/collections/${name}/documents`, options)) {
+      documents.push(
+        ...page.documents.map((each) => ({ ...each, collection, key: keyOf(collection, each.id) })),
+      );
+      if (total + (size = page.total) > MOST_DOCUMENTS) break;
+    }
+    total += size;
   }
-  return { documents, total: documents.length };
+  return { documents, total, areTooMany: total > MOST_DOCUMENTS };
 }
 
 /** An uploaded file goes by its file's name, which is what its owner knows. */
@@ -29,19 +40,21 @@ const nameOf = ({ id, title, uploaded_file: file }) =>
  * work those have the cells that it has filled `soFar`, which have no evidence yet.
  */
 export function withDocuments(entries, documents, soFar) {
-  const unread = new Map(documents.map((each) => [each.id, each]));
+  const unread = new Map(documents.map((each) => [each.key, each]));
   for (const entry of entries) {
     const id = entry.evidence?.document ?? entry.row.source;
-    entry.title = nameOf(unread.get(id) ?? { id });
-    unread.delete(id);
+    entry.collection = entry.evidence?.collection;
+    entry.title = nameOf(unread.get(keyOf(entry.collection, id)) ?? { id });
+    unread.delete(keyOf(entry.collection, id));
   }
   const known = (id) =>
     Object.entries(soFar).flatMap(([name, cells]) =>
       Object.hasOwn(cells, id) ? [[name, cells[id]]] : [],
     );
   const pending = [...unread.values()].map((each) => ({
-    row: { ...Object.fromEntries(known(each.id)), source: each.id },
+    row: { ...Object.fromEntries(known(each.key)), source: each.id },
     title: nameOf(each),
+    collection: each.collection,
     isPending: true,
   }));
   return [...entries, ...pending];
@@ -73,5 +86,7 @@ export function reviewColumns(plan, entries, { isRunning, onChange }) {
     return { ...plain, type: each.type, hint: each.question, draw: pending, tool };
   }
 
-  return [first, ...plan.columns.map(column)];
+  const from = (entry) => entry.collection ?? "";
+  const second = { name: "Collection", value: from, text: from, kind: "faint" };
+  return [first, ...(plan.collections.length > 1 ? [second] : []), ...plan.columns.map(column)];
 }

@@ -4,7 +4,7 @@ import { get } from "../app/api.js";
 import { go, newReviewPlace } from "../app/places.js";
 import { noDocuments } from "../ask/home.js";
 import { runEntry, section, shelf } from "../ask/library.js";
-import { collectionPicker } from "../ask/sources.js";
+import { collectionsPicker } from "../ask/sources.js";
 import { field, form, submit, waiting } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -24,14 +24,14 @@ export async function reviewStart(view, signal) {
   const { collections } = await get("/v1/collections", { signal });
   if (!collections.length) return fill(start, noDocuments("There are no documents yet"));
 
-  const picker = collectionPicker(collections);
+  const picker = collectionsPicker(collections);
   const words = h("input", { placeholder: "All of them" });
   const fields = h(
     "div.pair",
-    field("Collection", picker),
-    field("Only documents with these words", words),
+    h("div.field", h("span", "Documents"), picker.element),
+    field("Only those with these words", words),
   );
-  const begin = () => go(newReviewPlace(picker.value, words.value.trim() || null));
+  const begin = () => go(newReviewPlace(picker.names(), words.value.trim() || null));
   fill(
     start,
     form("card.stack", begin, fields, h("div.tools", submit(icon("table"), "Start a review"))),

@@ -5,11 +5,19 @@ import { markdown } from "../ui/markdown.js";
 
 export function answer(text, citations, onCite) {
   const cite = (kind, n, ...label) => {
-    const { url, title, passage } = citations[n];
-    const attributes = { type: "button", title: url, onclick: () => onCite(url, passage) };
+    const { url, title, passage, collection } = citations[n];
+    const attributes = {
+      type: "button",
+      title: url,
+      onclick: () => onCite(url, passage, collection),
+    };
     return h(kind, { ...attributes, "aria-label": `Source ${n + 1} ${title || url}` }, label);
   };
-  const place = (source) => citations.findIndex(({ url }) => url === source.trim());
+  const isOf =
+    (source) =>
+    ({ url, collection }) =>
+      source === url || source === `${collection}:${url}`;
+  const place = (source) => citations.findIndex(isOf(source.trim()));
   const mark = (n) => cite("button.cite", n, `${n + 1}`);
 
   function reference(label, url) {

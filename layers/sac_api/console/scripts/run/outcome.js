@@ -1,7 +1,7 @@
 // Why a run ended as it did, and what to do next.
 
 import { get, path } from "../app/api.js";
-import { startRun } from "../app/places.js";
+import { among, startRun } from "../app/places.js";
 import { sourcesOf } from "../ask/sources.js";
 import { listing } from "../ui/code.js";
 import { button, notice, prose } from "../ui/controls.js";
@@ -20,10 +20,10 @@ export function outcome(run, { mends, onSource, signal }) {
   return notice("calm", "This answer has no citations and no rows", h("p", advice));
 }
 
-function repairNotice({ id, collection }, name, signal) {
+function repairNotice({ id, collections }, name, signal) {
   const place = h("div");
   const how = "Save program checks it against the old rows, and then adds it as a new version.";
-  get(path`/v1/programs/${name}`, { query: { collection }, signal }).then(({ versions }) => {
+  get(path`/v1/programs/${name}`, { query: among(collections), signal }).then(({ versions }) => {
     const saved = versions.findLast(({ run }) => run === id);
     if (saved) fill(place, notice("calm", `Saved as version ${saved.version} of ${name}`));
     else fill(place, notice("calm", `This repair of ${name} is not saved yet`, h("p", how)));
@@ -69,7 +69,14 @@ function drift(run, onSource) {
     "Drift: the program can no longer read everything",
     findings.drift.map(source),
     rest.length > 0 && h("p", rest.join("\n")),
-    h("p", "Have the model repair it or, if these documents should give no rows, accept them."),
-    h("div.actions", button("plain", "Repair", repair), button("quiet", "Accept", accept)),
+    h(
+      "p",
+      `${run.web ? "Edit the program" : "Have the model repair it"} or, if these documents should give no rows, accept them.`,
+    ),
+    h(
+      "div.actions",
+      !run.web && button("plain", "Repair", repair),
+      button("quiet", "Accept", accept),
+    ),
   );
 }

@@ -19,7 +19,7 @@ import {
   waiting,
 } from "../ui/controls.js";
 import { fill, h, redrawn } from "../ui/dom.js";
-import { asText, clipped, counted, duration } from "../ui/format.js";
+import { asText, clipped, counted, duration, number } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { questionBox } from "../ui/question.js";
 import { answer } from "./answer.js";
@@ -102,9 +102,9 @@ function isInView(element) {
   return height > 0 && top > 0 && top < innerHeight;
 }
 
-function origin({ program, collection, previous }, signal) {
+function origin({ program, collections, previous }, signal) {
   if (program) {
-    return h("a.origin", { href: programPlace(program, collection) }, icon("save"), program);
+    return h("a.origin", { href: programPlace(program, collections) }, icon("save"), program);
   }
   if (!previous) return null;
   const label = h("span", "Follows an earlier run");
@@ -134,6 +134,9 @@ export function progressOf(run) {
   const { model, server, since } = run.waiting_for ?? {};
   const waited = Date.now() - Date.parse(since);
   if (waited > SLOW) return `Waiting for ${model} at ${server}: no reply for ${duration(waited)}`;
+  const { done, documents } = run.progress ?? {};
+  if (documents)
+    return `The program has been through ${number(done)} of ${counted(documents, "document")}`;
   if (!run.question || run.steps.at(-1)?.state === "running") return "The program is running";
   return run.steps.length ? "The model is reading the output" : "The model is reading the question";
 }

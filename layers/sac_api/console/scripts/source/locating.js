@@ -18,14 +18,15 @@ export function quotesOf(entry, column) {
 }
 
 /** Gives what `locate` found, and the `route` of its collection if it has one. */
-export async function locate(run, { row, evidence }, quotes, signal) {
+export async function locate(run, entry, quotes, signal) {
+  const { evidence } = entry;
+  const { collection, source } = placeOf(entry, run.collections);
   const sought = quotes.slice(0, LOCATED_QUOTES);
   const body = {
-    source: evidence?.document ?? [row.source].flat()[0], // a computed row has several
+    source,
     quotes: sought.map(({ words }) => words),
     starts: sought.map(({ start }) => start),
   };
-  const collection = evidence?.collection ?? run.collection;
   if (collection && !evidence?.fetched) {
     const route = path`/v1/collections/${collection}`;
     try {
@@ -40,4 +41,13 @@ export async function locate(run, { row, evidence }, quotes, signal) {
     { ...body, fetched: evidence?.fetched },
     { signal },
   );
+}
+
+/** In a run over several collections, a source may begin with the name of its own. */
+function placeOf({ row, evidence, collection }, collections) {
+  const source = evidence?.document ?? [row.source].flat()[0]; // a computed row has several
+  if (collections.length < 2) return { collection: collections[0], source };
+  const named = !evidence?.document && collections.find((name) => source.startsWith(`${name}:`));
+  if (named) return { collection: named, source: source.slice(named.length + 1) };
+  return { collection: evidence?.collection ?? collection ?? row.collection, source };
 }

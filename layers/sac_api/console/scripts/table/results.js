@@ -146,9 +146,9 @@ export function resultsPane(
     if (stale) load();
   }
 
-  function showSource(name, quote) {
+  function showSource(name, quote, collection) {
     checks.show();
-    source.show({ row: { source: name, quote } }, { takeFocus: true });
+    source.show({ row: { source: name, quote }, collection }, { takeFocus: true });
   }
 
   show();
