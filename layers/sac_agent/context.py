@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 class OutOfTime(Exception):
-    """This invocation can do no more. The next one goes on from the last save."""
+    """This worker can do no more. The run has time left, and goes on from its last save."""
 
 
 class Stopped(Exception):
@@ -55,14 +55,14 @@ def reason_to_stop(claim: Claim) -> Stopped | None:
 
 @dataclass
 class Context:
-    claim: Claim
-    root: Claim  # the run itself, or a branch's parent
+    claim: Claim  # the run or branch that is being worked on
+    root: Claim  # the same claim or, in a branch, its parent's
     sandbox: Sandbox
-    model: Model | None
-    deadline: Deadline
-    inline: bool = False  # a caller is waiting, so nothing is tried twice
+    model: Model | None  # the planner, which writes the programs
+    deadline: Deadline  # this worker's; the run's own is `root.state.until`
+    inline: bool = False  # within an HTTP request, so slow calls and retries are left to the host
     web: Web | None = None
-    last_pages: list[Visit] | None = None  # a saved program's, once they have been loaded
+    last_pages: list[Visit] | None = None  # the web pages of a saved program's last good run
     reader: Model | None = None  # for `find`, `review` and `extract`
 
     @property
@@ -82,7 +82,7 @@ class Context:
         return self.claim is not self.root
 
     @property
-    def is_slice(self) -> bool:
+    def in_map_docs(self) -> bool:
         return bool(self.state.items and self.state.items.assignment)
 
     def enter(self, phase: Phase) -> None:
@@ -93,6 +93,7 @@ class Context:
         self.claim.save()
 
     def seconds(self, most: float) -> float:
+        """A time-out of at most this, which outlasts neither the worker nor the run."""
         return max(0.01, min(most, self.deadline.left(), self.root.state.until - time.time()))
 
     def check(self) -> None:
@@ -117,6 +118,7 @@ class Context:
         return self.is_overdue() or self.is_stopped()
 
     def setting(self) -> Setting:
+        """All that one invocation of the sandbox is told of the run, as it cannot read it."""
         return Setting(
             view=self.run.request.view,
             seconds=self.seconds(STEP_SECONDS),
@@ -129,7 +131,7 @@ class Context:
         )
 
     def _assignment(self) -> Assignment | None:
-        """A branch's slice, with what the sandbox must know of the run."""
+        """In a branch of `map_docs`: its slice, with what the sandbox must know of the run."""
         items, run = self.state.items, self.root.run
         if not (items and items.assignment):
             return None

@@ -1,4 +1,7 @@
-"""Runs, as callers see them: start, read, list, cancel and resume. It checks no permissions."""
+"""Runs, as callers see them: start, read, list, cancel and resume. It checks no permissions.
+
+Hosts call `advance`, `merge` and `fail`, which lead to `runner.py` and from there to `loop.py`.
+"""
 
 import re
 import time
@@ -72,7 +75,7 @@ class Engine:
     def start(
         self, request: Request, *, run_id: str | None = None, deadline: Deadline | None = None
     ) -> Run:
-        """Save a run, work on it until the deadline, and hand over what is left."""
+        """Save a run, and hand it to the host. With a `deadline`, first work on it until then."""
         if run_id and Claim.read(self.store, run_id):
             return self.get(run_id)
         lifecycle.validate(request)
@@ -81,7 +84,7 @@ class Engine:
         if request.web and self.web is None:
             raise Invalid(web_settings.SET_UP)
         previous = self._recovered(request.previous) if request.previous else None
-        self.sandbox.query(request.view, "exists", {})
+        self.sandbox.query(request.view, "exists", {})  # raises if a collection is missing
         request = replace(request, budget=self.ceilings.grant(request.budget))
         claim = lifecycle.new_run(self.store, run_id or uuid.uuid4().hex[:16], request, previous)
         run = claim.run
@@ -99,11 +102,12 @@ class Engine:
         return self.get(run.id)
 
     def get(self, run_id: str) -> Run:
+        """It may write: a run whose worker has gone is taken up again, or ended."""
         claim = self._recovered(run_id)
         run, phase = claim.run, unfinished(claim.state.phase)
         can_stop = run.status == "running" and not isinstance(phase, Answering | None)
         if can_stop and self.store.get(cancel_key(run.id)):
-            run.status = "cancelled"
+            run.status = "cancelled"  # shown at once; `ended` is set when the worker stops
         return run
 
     def wait(self, run_id: str, seconds: float) -> Run:
@@ -114,6 +118,7 @@ class Engine:
         return run
 
     def progress(self, run: Run) -> Progress | None:
+        """How many documents a `map_docs` has done, if the run is in one."""
         in_branches = run.steps and run.steps[-1].state == "running" and run.steps[-1].branches
         return fanout.progress(self._claim(run.id)) if in_branches else None
 
@@ -201,7 +206,7 @@ class Engine:
             and self.host.is_attended(self.store, run_id)
         ):
             return claim
-        # One that only has its end hooks left is revived too: a reader may lack the time for them.
+        # A run with only its end hooks left is revived too: this caller may lack the time for them.
         revive = self.host.revives and (is_ending or not (aborted or reason_to_stop(claim)))
         lost = f"The run was interrupted. Go on with `sac runs resume {run.id}`."
         lease.revivals += 1
@@ -218,6 +223,7 @@ class Engine:
         return self._claim(run_id)
 
     def _hand_over(self, claim: Claim) -> None:
+        """Give the run to the host in a new epoch, which voids every earlier task."""
         if claim.run.status == "running":
             claim.lease.epoch += 1
             claim.extend_lease(GRACE)
@@ -228,7 +234,7 @@ class Engine:
         try:
             self.host.start_task(self, Task(claim.run.id, claim.lease.epoch))
         except (Unavailable, Throttled):
-            # A reader tries again: soon, but not so soon that polls use up the revivals.
+            # A later `get` tries again: soon, but not so soon that polls use up the revivals.
             claim.lease.expires = time.time() + 3**claim.lease.revivals
             claim.save()
 

@@ -40,7 +40,7 @@ REPLY_TOKENS_WHEN_FULL = 2_000
 
 
 def advance(context: Context) -> None:
-    """Work until the run ends or fans out. Raises `OutOfTime` and `Stopped`."""
+    """Work until the run, or branch, ends or fans out. Raises `OutOfTime` and `Stopped`."""
     state, strategy = context.state, strategy_for(context.run.request)
     while not isinstance(phase := state.phase, Ending):
         # An answer that has been paid for is accepted, however late.
@@ -49,7 +49,7 @@ def advance(context: Context) -> None:
         match phase:
             case Opening():
                 state.transcript.turns.append(UserTurn(strategy.opening(context)))
-                state.phase = AskingModel()  # which saves before it spends
+                state.phase = AskingModel()  # not saved here: `spending.complete` saves first
             case AskingModel():
                 context.enter(ask_model(context, strategy))
             case UsingTool():
@@ -65,7 +65,7 @@ def advance(context: Context) -> None:
                 results = context.claim.load(phase.results, object)
                 context.enter(resume_step(context, phase, calls.Served(results)))
             case RunningItems():
-                work = map_docs.run_items if context.is_slice else parallel.run_items
+                work = map_docs.run_items if context.in_map_docs else parallel.run_items
                 context.enter(work(context))
             case Answering():
                 context.enter(check_answer(context, phase.text))
@@ -123,6 +123,7 @@ def _bad_reply(context: Context, problem: str) -> Phase:
 
 
 def _next_turn(context: Context) -> UsingTool | AskingModel:
+    """A reply may hold several tool calls. The model is asked again once all are answered."""
     return UsingTool() if context.state.transcript.unanswered else AskingModel()
 
 
@@ -141,7 +142,7 @@ def use_tool(context: Context, strategy: Strategy) -> Phase:
             steps.append(Step(code=code))
             return RunningStep()
         case FinalAnswer(text):
-            verdict = finish(context, text)
+            verdict = _judge_answer(context, text)
             transcript.answer_call(verdict if isinstance(verdict, str) else "Done.")
             return verdict if isinstance(verdict, Ending) else _next_turn(context)
         case output:
@@ -157,6 +158,7 @@ def run_step(context: Context) -> Phase:
 
 
 def serve_call(context: Context, waiting: Waiting) -> Phase:
+    """Have the module of `sac_agent.calls` do what the program paused for, or fan out."""
     _, paused = outcomes.paused_in(context.claim, waiting)
     served = calls.module_for(paused).serve(context, waiting, paused.arguments)
     if isinstance(served, calls.Branches):
@@ -166,6 +168,7 @@ def serve_call(context: Context, waiting: Waiting) -> Phase:
 
 
 def resume_step(context: Context, phase: Waiting | Merged, served: calls.Served) -> Phase:
+    """Give the paused program its call's result. The step's outcome spans all its pauses."""
     before, paused = outcomes.paused_in(context.claim, phase)
     before.output = lines(before.output, served.output)
     before.retrieved |= served.retrieved
@@ -181,6 +184,7 @@ def resume_step(context: Context, phase: Waiting | Merged, served: calls.Served)
 
 
 def _execute(context: Context, job: Start | Resume) -> Outcome:
+    """Invoke the sandbox. Raises if a cancel or the clock, not the program, ended it."""
     outcome = context.sandbox.run(context.setting(), job, context.is_stopped)
     if isinstance(outcome.end, RolledBack) and context.is_cut_short():
         if stopped := reason_to_stop(context.root):
@@ -192,9 +196,9 @@ def _execute(context: Context, job: Start | Resume) -> Outcome:
 
 def _after_program(context: Context, outcome: Outcome) -> Phase:
     """Pause the step, or commit it or roll it back, and tell the model how it went."""
-    if context.state.items:
-        keep = map_docs.record_items if context.is_slice else parallel.record_items
-        return keep(context, [outcome])
+    if context.state.items:  # an item of `parallel` or `map_docs` has been resumed: it has no step
+        record_items = map_docs.record_items if context.in_map_docs else parallel.record_items
+        return record_items(context, [outcome])
     claim, run, step = context.claim, context.run, context.run.steps[-1]
     step.output = outcome.output
     if not isinstance(outcome.end, Paused):
@@ -209,24 +213,26 @@ def _after_program(context: Context, outcome: Outcome) -> Phase:
             if dump is not None:
                 claim.discard(context.state.variables)
                 context.state.variables = claim.keep(dump)
-    record.commit(claim, outcome)
+    record.commit(claim, outcome)  # the step's rows go into the ledger here
     if run.request.code is None:
         return _report_step(context, step, outcome)
+    # The program was given, not written by the model, so its one step is the whole run.
     if step.error:
         return Ending("failed", step.error)
     if outcome.answer is None or outcome.rejected:
         return _ending(run)
     problem = _take_answer(context, outcome.answer)
-    # A program may name any URL. Only beside a conversation is its answer held to the sources.
+    # A given program may cite any URL, unless it follows up a conversation with the model.
     return _ending(run, problem if context.state.transcript.turns else None)
 
 
 def _report_step(context: Context, step: Step, outcome: Outcome) -> Phase:
+    """Answer the model's tool call. The program's `finish()` counts only if nothing is amiss."""
     transcript, verdict = context.state.transcript, None
     if outcome.answer is not None:
         doubts = step.error or outcome.rejected or outcome.shortfalls or transcript.unanswered[1:]
         put_off = "finish() was put off, so that you see this."
-        verdict = put_off if doubts else finish(context, outcome.answer)
+        verdict = put_off if doubts else _judge_answer(context, outcome.answer)
     if step.state == "rolled_back":
         rows = "This step's variables and rows were dropped."
     else:
@@ -238,14 +244,14 @@ def _report_step(context: Context, step: Step, outcome: Outcome) -> Phase:
 
 
 def check_answer(context: Context, answer: str) -> Phase:
-    verdict = finish(context, answer)
+    verdict = _judge_answer(context, answer)
     if isinstance(verdict, Ending):
         return verdict
     context.state.transcript.turns.append(UserTurn(verdict))
     return AskingModel()
 
 
-def finish(context: Context, answer: str) -> Ending | str:
+def _judge_answer(context: Context, answer: str) -> Ending | str:
     """The run's end with the model's answer or, the first time only, an objection to it."""
     is_first = context.run.answer is None
     problem = _take_answer(context, answer)
@@ -255,6 +261,7 @@ def finish(context: Context, answer: str) -> Ending | str:
 
 
 def _take_answer(context: Context, answer: str) -> str | None:
+    """Put the answer and its citations in the run, and return what is wrong with it."""
     run = context.run
     checked = answers.check(context.claim, context.root, context.sandbox, answer)
     run.answer, run.citations, problem = checked
@@ -262,6 +269,7 @@ def _take_answer(context: Context, answer: str) -> str | None:
 
 
 def _ending(run: Run, problem_with_answer: str | None = None) -> Ending:
+    """The end of a run that did not stop short. Its status follows from its shortfalls."""
     if run.answer is not None and (caveat := reading.caveat(run.coverage)):
         run.answer += f"\n\n{caveat}"
     if problem_with_answer:

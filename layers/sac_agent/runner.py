@@ -1,4 +1,7 @@
-"""What a host calls to take a run forward. Each call may be repeated, or made twice at once."""
+"""Holds a run's lease while the loop works on it, and records how it ends.
+
+Hosts call it through `Engine`. Each call may be repeated, or made twice at once.
+"""
 
 import time
 from collections.abc import Callable
@@ -32,12 +35,13 @@ class Runner:
     reader: Model | None = None
 
     def advance(self, task: Task, deadline: Deadline) -> Next:
+        """Work on the task's run or branches, and tell the host what to do next."""
         claim = self._claim(task)
         if claim is None:
             return Done()
         try:
             if task.slice is not None:
-                return self._advance_slice(claim, task.slice, deadline)
+                return self._advance_branches(claim, task.slice, deadline)
             claim.extend_lease(deadline.left())
             claim.save()
             reply = self.work_on(claim, deadline)
@@ -50,8 +54,9 @@ class Runner:
             return Continue()
 
     def work_on(self, claim: Claim, deadline: Deadline, *, inline: bool = False) -> Done | FanOut:
+        """Run the loop on a run whose lease the caller holds. Raises `OutOfTime`."""
         try:
-            _advance(self._context(claim, claim, deadline, inline))
+            _run_loop(self._context(claim, claim, deadline, inline))
         except Stopped as stopped:
             self.end(claim, claim.state.stopped(stopped.status, stopped.error), stopped.cut_short)
             return Done()
@@ -70,6 +75,7 @@ class Runner:
                 claim.save()
 
     def fail(self, task: Task, reason: str) -> None:
+        """The host has given up on the task. Fail its run, or only its branches if it has any."""
         while claim := self._claim(task):
             with suppress(Superseded):
                 if task.slice is None:
@@ -83,7 +89,11 @@ class Runner:
     def end(
         self, claim: Claim, unsaved: Ending | None = None, cut_short: Outcome | None = None
     ) -> None:
-        """Record how the run ended, with the rows of a step that was still under way."""
+        """Record how the run ended, with the rows of a step that was still under way.
+
+        `unsaved` is an ending that the loop did not reach itself. `cut_short` is what the program
+        had done when it was stopped.
+        """
         if unsaved:
             # Saved first, so that the end hooks never record an ending that did not stand.
             claim.enter(unsaved)
@@ -119,11 +129,11 @@ class Runner:
         is_current = isinstance(phase, FannedOut) and phase.number == task.fan
         return claim if task.slice is None or is_current else None
 
-    def _advance_slice(self, parent: Claim, slice_: int, deadline: Deadline) -> Done:
+    def _advance_branches(self, parent: Claim, slice_: int, deadline: Deadline) -> Done:
         with suppress(Stopped):
             for branch in fanout.unfinished_branches(parent, slice_):
                 context = self._context(branch, parent, deadline)
-                _advance(context)
+                _run_loop(context)
                 if branch.run.status == "running":  # format 1 could save a branch as it was ending
                     context.enter(branch.state.phase)
         return Done()
@@ -140,7 +150,7 @@ def _keep_draft(claim: Claim, ending: Ending, cut_short: Outcome | None) -> None
         claim.run.draft = claim.keep(entry)
 
 
-def _advance(context: Context) -> None:
+def _run_loop(context: Context) -> None:
     """An error that trying again cannot mend ends the run."""
     try:
         loop.advance(context)

@@ -24,12 +24,14 @@ class FilterKeywords(TypedDict, total=False):
 
 @dataclass
 class Function:
+    """One registration. `sdk_function` explains the options."""
+
     name: str
     stage: Stage
     module: str
     signature: inspect.Signature
-    gist: str
-    details: str
+    gist: str  # the docstring's first paragraph
+    details: str  # the rest, up to "Example:"
     example: str
     host: str | None
     pauses: bool
@@ -77,12 +79,17 @@ def sdk_function(
 ) -> Callable[[Definition], Definition]:
     """Register a function of the SDK.
 
+    stage: its group. The model's guide leaves out "Web" in a run without the web, and "Retrieve"
+        in one without a collection.
     host: "module:function" in `sac_sdk.host`. It is called with the session and the checked
         arguments, in the process that can read the index.
     pauses: the program waits, as a dump, while `sac_agent.calls.<name>.serve` does the work. That
         is given the `Pause` that `host` returned or, without `host`, the arguments themselves.
     spends_tokens: it may call a model, so a program that uses it needs a budget.
-    guide_omits: describe it in the model's guide, less these parameters. Else it is only named.
+    guide_omits: the parameters to leave out of its line in the model's guide, so `()` shows them
+        all. With None it has no line, and the guide only names it.
+
+    With neither `host` nor `pauses` it is pure: its own body runs inside the interpreter.
     """
 
     def register(definition: Definition) -> Definition:
