@@ -187,6 +187,8 @@ def test_a_column_is_changed_and_removed_on_a_phone_and_its_words_stay_text(cons
     console.shows("Another column has that heading")
     console.field("Heading").fill("source")
     console.shows("cannot be called")
+    console.field("Heading").fill("Document")
+    console.shows("Another column has that heading")
     console.button("Remove").click()
     expect(page.get_by_role("columnheader")).to_have_text(["Document", MARKUP])
     expect(console.column(2)).to_have_text("100")

@@ -6,6 +6,7 @@ import { button, dialog, field, form, prose, select, submit, waiting } from "../
 import { fill, h } from "../ui/dom.js";
 import { budgetFor, costOf, estimateOf, runDialog } from "./cost.js";
 import { startReview } from "./plan.js";
+import { FIRST_HEADINGS } from "./sheet.js";
 
 const TRIAL = 5; // documents
 const TYPES = {
@@ -50,7 +51,7 @@ export function columnDialog(plan, ids, old) {
       type: type.value === "choice" ? listed : type.value,
     };
     if (!column.name || !column.question || !column.type.length) return null;
-    if (others.some((each) => each.name === column.name))
+    if ([...FIRST_HEADINGS, ...others.map((each) => each.name)].includes(column.name))
       throw new Error("Another column has that heading.");
     return {
       ...plan,

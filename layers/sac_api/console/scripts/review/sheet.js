@@ -9,6 +9,7 @@ import { asText } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
 const MOST_DOCUMENTS = 50_000; // as `review` allows
+export const FIRST_HEADINGS = ["Document", "Collection"];
 
 /** How a run names a document. Over several collections, that begins with its own. */
 const keyOf = (collection, id) => (collection ? `${collection}:${id}` : id);
@@ -70,7 +71,7 @@ function shown(value) {
 export function reviewColumns(plan, entries, { isRunning, onChange }) {
   const title = (entry) => entry.title;
   const draw = (entry) => [icon("file"), h("span", { title: entry.title }, entry.title)];
-  const first = { name: "Document", value: title, text: title, draw };
+  const first = { name: FIRST_HEADINGS[0], value: title, text: title, draw };
 
   function column(each) {
     const plain = columnOf(each.name, entries, shown);
@@ -87,6 +88,6 @@ export function reviewColumns(plan, entries, { isRunning, onChange }) {
   }
 
   const from = (entry) => entry.collection ?? "";
-  const second = { name: "Collection", value: from, text: from, kind: "faint" };
+  const second = { name: FIRST_HEADINGS[1], value: from, text: from, kind: "faint" };
   return [first, ...(plan.collections.length > 1 ? [second] : []), ...plan.columns.map(column)];
 }
