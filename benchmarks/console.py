@@ -78,12 +78,15 @@ def main() -> None:
     ):
         served.services.writer.put("operations", list(found.values())[:ROWS])
         run = served.post("/v1/runs", {"code": PROGRAM, "collection": "operations"}).json()
+        while not run["ended"]:
+            run = served.get(f"/v1/runs/{run['id']}?wait=20").json()
+        assert run["row_count"] == ROWS, run["error"]
         browser = playwright.chromium.launch(executable_path=path)
         console, plain = browser.new_page(), browser.new_page()
         console.goto(f"{served.url}/#/runs/{run['id']}")
         console.get_by_label("API key").fill(served.key)
         console.keyboard.press("Enter")
-        console.locator(f"[aria-rowcount='{ROWS + 1}']").wait_for(timeout=600_000)
+        console.locator(f"[aria-rowcount='{ROWS + 1}']").wait_for(timeout=120_000)
         plain.evaluate(PLAIN, served.get(f"/v1/runs/{run['id']}/rows?format=json").text)
         for name, (ours, theirs) in ACTIONS.items():
             sides = [(console, ours), (plain, theirs)]
