@@ -26,7 +26,8 @@ def missing(finds: list[bool], unread: int, *, stopped_by_rule: bool) -> tuple[i
     small multiple of the finds in the latter half. The multiples come from `benchmarks.reading`.
     """
     found, late = sum(finds), sum(finds[len(finds) // 2 :])
-    most = math.ceil(2.5 * late + 0.01 * found) + (2 if stopped_by_rule else 4)
-    if not (found or stopped_by_rule):
-        most = unread  # there is nothing to go by
+    if stopped_by_rule:
+        most = math.ceil(2.5 * late + 0.01 * found) + 2
+    else:
+        most = 4 * late + 4 if found else unread
     return min(late // 5, unread), min(most, unread)
