@@ -1,6 +1,7 @@
 """Whole runs against a server as strict as each provider's. See tests/fixtures/providers.py."""
 
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -30,6 +31,7 @@ def home(tmp_path_factory):
 def connect(home, model_server, monkeypatch):
     """A client whose settings are all that the provider's user would set."""
     clients = []
+    shutil.rmtree(home / "readings", ignore_errors=True)  # or no model would be called again
 
     def connect(provider, **settings):
         model_server.act_as(PROVIDERS[provider]() if isinstance(provider, str) else provider)
