@@ -91,6 +91,9 @@ def documents(stack, client, home, files):
     assert len(client.search("otters", k=50)) == len(files)
     stack.s3.put_object(Bucket=stack.bucket, Key=f"drop/{name}/gone.md", Body=b"Gone.")
     stack.files.settle()
+    # What was read of it must go with it.
+    stack.model.script('{"gone": true}')
+    assert not client.run(code="extract(search('gone'), 'Is it gone?', {'gone': bool})").error
     stack.s3.delete_object(Bucket=stack.bucket, Key=f"drop/{name}/gone.md")
     # Too large for a request, and for an invocation of the indexer.
     (home / "large.md").write_text("Beavers " + " " * 6_500_000 + "build.")
@@ -150,6 +153,10 @@ def programs(client):
     path = f"/v1/programs/{client.collection}"
     client.api.call("PUT", path, {"code": PROGRAM, "collection": client.collection})
     assert client.submit({"program": client.collection, "diff": True}).findings["diff"]
+    mapped = PROGRAM.replace("parallel(quoted, scan(limit=2))", "map_docs(quoted, 'otters')")
+    client.api.call("PUT", path, {"code": mapped, "collection": client.collection})
+    for _ in ("a baseline", "the one that replaces it"):
+        assert client.submit({"program": client.collection}).status == "completed"
     client.api.call("DELETE", path, query={"collection": client.collection})
 
 

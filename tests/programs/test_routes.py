@@ -157,7 +157,7 @@ def test_the_first_formats_still_open(served, sample):
 @pytest.mark.parametrize("kind", ["programs", "baselines"])
 def test_a_newer_format_is_refused_and_left_as_it_is(served, sample, kind):
     [path] = (sample / kind).rglob("*.json")
-    path.write_text(newer := json.dumps({"format": 2}))
+    path.write_text(newer := json.dumps({"format": 99}))
     refused = start(served, scope=RED)
-    assert "stored in format 2" in refused.text and refused.json().get("status") != "completed"
+    assert "stored in format 99" in refused.text and refused.json().get("status") != "completed"
     assert path.read_text() == newer

@@ -39,7 +39,7 @@ class Branches(NamedTuple):
 
 class CallModule(Protocol):
     def serve(self, context: Context, waiting: Waiting, arguments: Arguments) -> Served | Branches:
-        """Is called again after a crash. Work that costs is saved in `waiting.progress`."""
+        """Is called again after a crash. Work that costs is saved, as in `waiting.progress`."""
 
     def start_branch(self, branch: Claim, arguments: Arguments, fan: FannedOut, n: int) -> None:
         """Give the nth branch its work."""

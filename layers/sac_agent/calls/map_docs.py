@@ -117,7 +117,7 @@ def summary(outcome: Outcome, branches: list[Claim]) -> str:
     slices = [branch.state.items for branch in branches if branch.state.items]
     done, failed = sum(one.done for one in slices), sum(one.failed for one in slices)
     rows = sum(len(emission.rows) for emission in outcome.emissions)
-    line = f"map_docs: {done:,} documents, {failed:,} failed."
+    line = f"map_docs: {done:,} document{'s' * (done != 1)}, {failed:,} failed."
     if rows or outcome.rejected:
         line += f" emit: {rows:,} accepted, {outcome.rejected:,} rejected."
     examples = [one.message for one in outcome.shortfalls if one.kind == "item_failed"][:3]
