@@ -253,7 +253,7 @@ def test_changes_are_counted_without_diff_too_and_can_be_read_later(saved, serve
     saved(f"emit([{ROW} for d in scan()])")
     assert "Since" not in sac("run", "counts").err
     served.put([{"id": "new", "url": "https://red.example/new", "text": "One more."}])
-    told, _, command = sac("run", "counts").err.partition("See: sac ")
+    told, _, command = sac("run", "counts").err.rpartition("See: sac ")
     assert "1 added, 0 changed, 0 removed" in told
     assert "red.example/new" in sac(*command.split()).out
 
