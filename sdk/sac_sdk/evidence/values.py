@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -16,13 +15,14 @@ _GROUP_SPACE = re.compile(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3})")
 _MAY_BE_A_VALUE = re.compile(r"(?:[^\W\d]{3,10}[.,]? (?:de )?|\W{0,4}|\w{3})\d")
 
 
-def scalars(value: Any) -> Iterator[Scalar]:
+def scalars(value: Any) -> list[Scalar]:
     """What a cell claims: each item of a list or dict, and nothing if it is blank."""
+    if isinstance(value, str):
+        return [value] if value.strip() else []
     if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from scalars(item)
-    elif value is not None and not (isinstance(value, str) and not value.strip()):
-        yield value
+        items = value.values() if isinstance(value, dict) else value
+        return [scalar for item in items for scalar in scalars(item)]
+    return [] if value is None else [value]
 
 
 class Passage:

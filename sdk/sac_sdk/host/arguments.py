@@ -99,10 +99,11 @@ class Allowance:
         self.used = 0
 
     def plain(self, value: Any, depth: int = 0) -> Any:
-        self.used += len(value) + 1 if isinstance(value, str) else 4
+        is_text = isinstance(value, str)
+        self.used += len(value) + 1 if is_text else 4
         if self.used > self.characters:
             raise TooLarge(f"more than {self.characters:,} characters in {self.what}")
-        if value is None or isinstance(value, str | bool):
+        if is_text or value is None or isinstance(value, bool):
             return value
         if isinstance(value, int):
             if not -(2**63) <= value < 2**63:
@@ -115,10 +116,7 @@ class Allowance:
         if depth >= limits.NESTING:
             raise TooLarge(f"more than {limits.NESTING} levels of nesting in {self.what}")
         if isinstance(value, dict):
-            return {
-                str(self.plain(key, depth + 1)): self.plain(item, depth + 1)
-                for key, item in value.items()
-            }
+            return self._plain_dict(value, depth + 1)
         if isinstance(value, list | tuple):
             return [self.plain(item, depth + 1) for item in value]
         if isinstance(value, set | frozenset):
@@ -131,3 +129,14 @@ class Allowance:
         # The interpreter sends a stand-in, whose name would mean nothing to the program's author.
         odd = "an object, a match or a function" if "Monty" in kind else f"a value of type {kind}"
         raise Invalid(f"{odd} in {self.what}; use strings, numbers, lists and dicts")
+
+    def _plain_dict(self, given: dict[Any, Any], depth: int) -> dict[str, Any]:
+        plain = {}
+        for key, item in given.items():
+            size = len(key) + len(item) + 2 if type(key) is type(item) is str else 0
+            if size and self.used + size <= self.characters:  # most; a call for each is slow
+                plain[key], self.used = item, self.used + size
+            else:
+                name = str(self.plain(key, depth))
+                plain[name] = self.plain(item, depth)
+        return plain

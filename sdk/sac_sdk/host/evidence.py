@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from sac_sdk.documents import OCR_PAGES, Record, qualified
@@ -47,6 +47,7 @@ class Checker:
         self._sources: dict[str, Source] = {}
         self._uses: Counter[tuple[str, str]] = Counter()
         self._explained = 0
+        self._passage = lru_cache(1024)(Passage)  # neighbouring rows often share a quote
 
     def start_over(self) -> None:
         """The rows so far are dropped, so their quotes' first occurrences are free again."""
@@ -65,7 +66,7 @@ class Checker:
         for quote, where, place in zip(claim.quotes, found, places, strict=True):
             words = where.source.text[place.start : place.end]
             quotes.append(quote.text if where.as_written else words)
-            passages.append(Passage(place.before, words, place.after))
+            passages.append(self._passage(place.before, words, place.after))
 
         # A column that only says where the row is from is no cell.
         own_id = document["id"].removeprefix(qualified(collection, ""))
@@ -106,10 +107,12 @@ class Checker:
         candidates = range(len(passages)) if claim.own_quotes is None else own
         stating: set[int] = set()
         for scalar in scalars(value):
-            number = next((n for n in candidates if passages[n].states(scalar)), None)
-            if number is None:
+            for number in candidates:
+                if passages[number].states(scalar):
+                    stating.add(number)
+                    break
+            else:
                 return Cell("unquoted", own)
-            stating.add(number)
         return Cell("found", own or sorted(stating)) if stating else Cell("empty", own)
 
     def _occurrences(self, quote: str, document: Record) -> Occurrences:
@@ -165,7 +168,7 @@ class Checker:
 
 def computed(claim: Claim, documents: list[Record]) -> Accepted:
     cells = {
-        name: Cell("empty" if next(scalars(value), None) is None else "computed")
+        name: Cell("computed" if scalars(value) else "empty")
         for name, value in claim.columns.items()
     }
     sources = list(dict.fromkeys(map(source_of, documents)))

@@ -151,7 +151,7 @@ class Retrieval:
 
     def collection_of(self, document: Record) -> str | None:
         """In a run over several."""
-        return unqualified(source_of(document), self.several)[0]
+        return unqualified(source_of(document), self.several)[0] if self.several else None
 
     def sharing(self, urls: list[str]) -> dict[str, list[Record]]:
         """The documents at each URL, which may be several, as the chunks of one page are."""
