@@ -1,22 +1,15 @@
 """Requests to OpenSearch, with every kind of failure turned into an error that says what it was."""
 
 import re
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urlsplit
 
 import msgspec
 from opensearchpy import Urllib3AWSV4SignerAuth, Urllib3HttpConnection, exceptions
-from tenacity import (
-    Retrying,
-    retry_base,
-    retry_if_exception,
-    retry_if_result,
-    stop_after_attempt,
-    wait_chain,
-    wait_fixed,
-)
 
 from sac_sdk.errors import (
     Conflict,
@@ -30,6 +23,7 @@ from sac_sdk.errors import (
 )
 from sac_sdk.index.opensearch.versions import SERVERLESS, TooOld, is_serverless
 
+T = TypeVar("T")
 Json = dict[str, Any]
 PAUSES = (0.1, 0.5, 2.0)  # seconds before each further try
 _TRANSIENT = (429, 502, 503)
@@ -45,14 +39,21 @@ def ndjson(lines: Iterable[object]) -> bytes:
     return msgspec.json.Encoder().encode_lines(lines)
 
 
-def retrying(when: retry_base) -> Retrying:
-    """Tries again after each of `PAUSES`. The last try's result or error is the caller's."""
-    return Retrying(
-        retry=when,
-        stop=stop_after_attempt(len(PAUSES) + 1),
-        wait=wait_chain(*map(wait_fixed, PAUSES)),
-        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-    )
+def retried(attempt: Callable[[], T], is_busy: Callable[[T], object] | None = None) -> T:
+    """Tries again after each of `PAUSES`. The last try's result or error is the caller's.
+
+    Importing tenacity for this would add to every cold start of the sandbox.
+    """
+    for pause in PAUSES:
+        try:
+            result = attempt()
+            if not (is_busy and is_busy(result)):
+                return result
+        except exceptions.TransportError as error:
+            if not _is_transient(error):
+                raise
+        time.sleep(pause)
+    return attempt()
 
 
 def _is_transient(error: BaseException) -> bool:
@@ -104,15 +105,10 @@ class Cluster:
         """A body of bytes is lines of JSON. With `retry`, the request must be safe to repeat."""
         kind = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         data = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
-        send = retrying(retry_if_exception(lambda error: retry and _is_transient(error)))
+        headers = {"content-type": kind}
+        send = partial(self._connection.perform_request, method, path, body=data, headers=headers)
         try:
-            _, _, reply = send(
-                self._connection.perform_request,
-                method,
-                path,
-                body=data,
-                headers={"content-type": kind},
-            )
+            _, _, reply = retried(send) if retry else send()
             return msgspec.json.decode(reply, type=Json)
         except msgspec.DecodeError:
             raise Unavailable(f"What answers at {self.address} is not OpenSearch.") from None
@@ -122,9 +118,10 @@ class Cluster:
     def search(self, index: str, bodies: list[Json]) -> list[Json]:
         """Whole replies or none. All reading goes through this one URL, for IAM's sake."""
         lines = ndjson(line for body in bodies for line in ({}, self.timed(body)))
-        busy = retry_if_result(lambda got: any(one.get("status") in _TRANSIENT for one in got))
-        path = path_of(index, "_msearch")
-        replies = retrying(busy)(lambda: self.request("POST", path, lines).get("responses") or [])
+        replies: list[Json] = retried(
+            lambda: self.request("POST", path_of(index, "_msearch"), lines).get("responses") or [],
+            is_busy=lambda got: any(one.get("status") in _TRANSIENT for one in got),
+        )
         if len(replies) != len(bodies):
             raise Unavailable(f"What answers at {self.address} is not OpenSearch.")
         return [self.whole(reply) for reply in replies]

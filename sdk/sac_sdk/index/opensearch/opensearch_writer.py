@@ -10,12 +10,11 @@ from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
-from tenacity import retry_if_result
 
 from sac_sdk.errors import Conflict, Invalid, NotFound
 from sac_sdk.index.entries import Draft, Indexing, Part, entry_of, now
 from sac_sdk.index.opensearch import dsl, layout, ranking
-from sac_sdk.index.opensearch.cluster import PAUSES, Json, ndjson, path_of, retrying
+from sac_sdk.index.opensearch.cluster import PAUSES, Json, ndjson, path_of, retried
 from sac_sdk.index.opensearch.handle import Handle
 from sac_sdk.index.opensearch.versions import TooOld
 from sac_sdk.index.view import no_collection
@@ -98,7 +97,7 @@ class OpenSearchWriter:
                 raise no_collection(self._handle.name)
             return entries, error
 
-        entries, error = retrying(retry_if_result(lambda got: bool(got[1])))(get)
+        entries, error = retried(get, is_busy=lambda got: got[1])
         if error:
             raise self._handle.cluster.failure(503, error)
         return [entry if entry["found"] else None for entry in entries]

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tenacity import retry, retry_if_exception_message, stop_after_delay, wait_fixed
-
 from sac_sdk.errors import Unavailable, check_format
 from sac_sdk.index.entries import FORMAT
 from sac_sdk.index.reader import Summary
@@ -92,13 +90,15 @@ class Database:
         return connection
 
 
-# Changing the journal mode does not wait for a lock as other statements do.
-@retry(
-    retry=retry_if_exception_message("database is locked"),
-    stop=stop_after_delay(5),
-    wait=wait_fixed(0.05),
-    reraise=True,
-)
 def _set_up(connection: sqlite3.Connection) -> None:
-    connection.execute("PRAGMA journal_mode = WAL")
+    from tenacity import Retrying, retry_if_exception_message, stop_after_delay, wait_fixed
+
+    # Changing the journal mode does not wait for a lock as other statements do.
+    retrying = Retrying(
+        retry=retry_if_exception_message("database is locked"),
+        stop=stop_after_delay(5),
+        wait=wait_fixed(0.05),
+        reraise=True,
+    )
+    retrying(connection.execute, "PRAGMA journal_mode = WAL")
     connection.executescript(f"BEGIN IMMEDIATE; {_CATALOG}; PRAGMA user_version = {FORMAT}; COMMIT")
