@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from sac_ingest import dates
@@ -18,6 +19,8 @@ _RESERVED = {
 MISSING = re.compile(r"(?i)n/?a|nan|null|none|[-+]?inf(inity)?|[-–—?]+|#[a-z/0]+[!?]?")
 # Digits, but 1.10 is not 1.1, and nobody adds them up.
 _CODE_NAME = re.compile(r"(?i)(^|[_.])(version|zip|zipcode|postcode|phone)$")
+_UNIT_SIGN = re.compile(r"[$€£¥%]")
+_LONGEST_VALUE = 200  # characters; a longer cell is words
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
@@ -62,10 +65,10 @@ class Column:
             self._first[kind] = f'{place} has "{_text(cell)[:40]}"'
         if found:
             self._styles[kind] &= found.keys()
-            if len(set(found.values())) > 1:
+            if len(found) > 1 and len(set(found.values())) > 1:
                 self._ambiguous.setdefault(kind, (place, _text(cell)))
             if kind == "number":
-                self._units.add(re.sub(r"[^$€£¥%]", "", _text(cell)))
+                self._units.add("".join(_UNIT_SIGN.findall(_text(cell))))
 
     def shown_style(self) -> str | None:
         """The decimal mark or date order that this column proves its file to use."""
@@ -151,6 +154,8 @@ class Column:
 
 
 def _text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
     if isinstance(cell, Written):
         return cell.text
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
@@ -158,14 +163,17 @@ def _text(cell: Cell) -> str:
 
 def _classify(cell: Cell) -> tuple[str, dict[str, str]]:
     """The cell's kind, and its meaning under each style that can read it."""
+    if isinstance(cell, str | Written):
+        is_short = len(text := _text(cell)) <= _LONGEST_VALUE
+        return _classify_text(text, isinstance(cell, str)) if is_short else ("keyword", {})
     if isinstance(cell, bool):
         return "boolean", {}
-    if isinstance(cell, int):
-        return ("number" if abs(cell) <= 2**53 else "keyword"), {}
-    if isinstance(cell, float):
-        return "number", {}
-    text = _text(cell)
-    if isinstance(cell, str):
+    return ("number" if isinstance(cell, float) or abs(cell) <= 2**53 else "keyword"), {}
+
+
+@lru_cache(maxsize=16_384)  # most columns repeat their values, and each cell is read twice
+def _classify_text(text: str, is_untyped: bool) -> tuple[str, dict[str, str]]:
+    if is_untyped:
         if amounts := numbers.readings(text):
             return "number", dict(amounts.items())
         if text.lower() in ("true", "false"):

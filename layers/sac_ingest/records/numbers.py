@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from decimal import Decimal
-from functools import lru_cache
 from typing import Literal
 
 Mark = Literal["point", "comma"]
@@ -20,11 +19,17 @@ _SPELLINGS = {
     for mark, (own, other) in _MARKS.items()
 }
 _EXACT_DIGITS = 15
+# With three digits after it, a point may as well part thousands.
+_PLAIN = re.compile(
+    rf"(?:0|[1-9][0-9]{{0,{_EXACT_DIGITS - 1}}})(\.(?:[0-9]{{1,2}}|[0-9]{{4,20}}))?"
+)
 
 
 def readings(text: str) -> dict[Mark, str]:
     """`text` in plain digits, under each decimal mark that can read it."""
-    return _readings(text) if len(text) <= 40 else {}
+    if plain := _PLAIN.fullmatch(text):  # as most are written
+        return {"point": text} if plain[1] else {"point": text, "comma": text}
+    return _readings(text) if len(text) <= 40 and any(map(str.isnumeric, text)) else {}
 
 
 def value(digits: str) -> int | float:
@@ -32,7 +37,6 @@ def value(digits: str) -> int | float:
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
-@lru_cache(maxsize=8192)
 def _readings(text: str) -> dict[Mark, str]:
     text = unicodedata.normalize("NFKC", text).replace("−", "-")
     sign, text = "", re.sub(r"^\+(?!\d{6}|\d+ )", "", text)
