@@ -34,7 +34,7 @@ lint: ## check style, types and the direction of imports
 TOPICS = sandbox index ingest stack console
 bench: ## print each speed figure beside its baseline; TOPICS chooses among benchmarks/
 	@status=0; for topic in $(TOPICS); do \
-		$(RUN) --all-extras --group bench python -m benchmarks.$$topic || status=1; \
+		$(RUN) --all-extras python -m benchmarks.$$topic || status=1; \
 	done; exit $$status
 
 local: ## run the whole stack on this machine, on PORT

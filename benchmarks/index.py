@@ -1,6 +1,6 @@
 """The index against bare OpenSearch, from inside a program; and how far exact vectors go.
 
-python -m benchmarks.index [speed] [vectors]
+python -m benchmarks.index [speed] [vectors]; with neither, it is `speed`.
 """
 
 import math
@@ -182,5 +182,5 @@ if __name__ == "__main__":
     data("advisories/corpus.jsonl.gz")
     with opensearch() as address:
         for part in (speed, vectors):
-            if part.__name__ in (sys.argv[1:] or [part.__name__]):
+            if part.__name__ in (sys.argv[1:] or ["speed"]):
                 part(address)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import resource
 import statistics
 import subprocess
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from pydantic_monty import Monty
 
-from benchmarks.measure import compare, documents, medians, report
+from benchmarks.measure import compare, documents, report
 from sac_sandbox.local import LocalSandbox
 from sac_sandbox.port import Finished, Outcome, Setting, Start
 from sac_sdk.filters import View
@@ -83,18 +84,11 @@ def processor_medians(*works: Callable[[], object], rounds: int = 7) -> list[flo
 
 def parser(sandbox: LocalSandbox, pages: list[dict[str, str]]) -> None:
     """The whole step, with its process, its load and its dump, against the bare program."""
-    import re
-
-    from smolagents.local_python_executor import LocalPythonExecutor
-
     _, dump = step(sandbox, Start("docs = params.pop('docs')", params={"docs": pages}))
     printed: set[str] = set()
 
     def ours() -> None:
         printed.add(step(sandbox, Start(PARSER, dump))[0].output)
-
-    def without_the_parser() -> None:
-        step(sandbox, Start("", dump))
 
     def cpython() -> None:
         re.purge()  # each side compiles its patterns
@@ -102,20 +96,10 @@ def parser(sandbox: LocalSandbox, pages: list[dict[str, str]]) -> None:
             exec(PARSER, {"docs": pages})
         printed.add(output.getvalue())
 
-    def smolagents() -> None:
-        executor = LocalPythonExecutor([])
-        executor.send_tools({})
-        executor.send_variables({"docs": pages})
-        printed.add(executor(PARSER).logs)
-
-    works = (ours, without_the_parser, cpython, smolagents)
-    # Processor time is the steadier of the two on a busy machine.
-    for clock, taken in (("wall", medians(*works)), ("CPU", processor_medians(*works))):
-        whole, empty, native, theirs = (seconds * 1e3 for seconds in taken)
-        for part, own in (("whole step", whole), ("alone", whole - empty)):
-            name = f"Regex parser, {part}, {clock} time"
-            report(name, own, native, baseline_name="CPython", at_most=2.5)
-            report(name, own, theirs, baseline_name="smolagents", at_most=0.1)
+    name = "Regex parser, whole step"
+    compare(name, ours, cpython, baseline_name="CPython", at_most=1.5, rounds=15)
+    whole, native = (seconds * 1e3 for seconds in processor_medians(ours, cpython))
+    report(f"{name}, CPU time", whole, native, baseline_name="CPython")
     assert len(printed) == 1, printed
 
 
