@@ -1,8 +1,8 @@
 """A folder with `corpus.jsonl.gz` and `labels.jsonl.gz`, and a reader that answers from it."""
 
 import gzip
+import hashlib
 import json
-import random
 import threading
 from collections import defaultdict
 from functools import cache
@@ -103,7 +103,8 @@ class LabelReader:
                 words = words or flat(text[start:end])
         if not (self._misses or self._false_accepts):
             return words
-        chance = random.Random(self._label["id"] + flat(text[slice(*span)])).random()
+        drawn = hashlib.blake2b((self._label["id"] + text[slice(*span)]).encode(), digest_size=4)
+        chance = int.from_bytes(drawn.digest()) / 2**32
         if words:
             return words if chance >= self._misses else None
         return flat(text[slice(*span)]) if chance < self._false_accepts else None

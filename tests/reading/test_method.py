@@ -40,3 +40,9 @@ def test_the_ranker_learns_words_that_the_question_lacks():
 def test_the_range_of_misses_never_passes_the_documents_that_are_unread(finds, unread, by_rule):
     low, high = stopping.missing(finds, unread, stopped_by_rule=by_rule)
     assert 0 <= low <= high <= unread and bool(high) == bool(unread)
+
+
+def test_a_trickle_of_finds_ends_a_long_reading_but_a_steady_flow_does_not():
+    trickle, flow = ([True] + [False] * 99) * 20, ([True] + [False] * 9) * 200
+    assert not stopping.is_enough(trickle[:1_000], 250)
+    assert stopping.is_enough(trickle, 250) and not stopping.is_enough(flow, 250)

@@ -7,6 +7,8 @@ import math
 
 QUIET_SHARE = 0.3  # of the reading so far
 QUIET_FINDS = 0.01  # of all its finds
+LONG_READING = 8  # times the patience
+TRICKLE = 0.02  # finds for each passage
 
 
 def patience(passages: int, depth: int = 0) -> int:
@@ -16,7 +18,11 @@ def patience(passages: int, depth: int = 0) -> int:
 
 def is_enough(finds: list[bool], least_quiet: int) -> bool:
     quiet = max(least_quiet, round(QUIET_SHARE * len(finds)))
-    return len(finds) >= quiet and sum(finds[-quiet:]) <= QUIET_FINDS * sum(finds)
+    recent = sum(finds[-quiet:])
+    # A reader that now and then accepts a wrong passage would never let the finds die out.
+    if len(finds) >= LONG_READING * least_quiet and recent <= TRICKLE * quiet:
+        return True
+    return len(finds) >= quiet and recent <= QUIET_FINDS * sum(finds)
 
 
 def missing(finds: list[bool], unread: int, *, stopped_by_rule: bool) -> tuple[int, int]:
