@@ -163,7 +163,10 @@ class OpenSearchReader:
         return slices_between(sorted({ids[n * len(ids) // count] for n in range(1, count) if ids}))
 
     def read(self, conditions: list[Condition], slice_: Slice) -> Iterator[Record]:
-        return self.scan([*conditions, *within(slice_)], None, None, text=True)
+        """One request at a time, unlike `scan`: slices are read side by side already."""
+        query = self._heads([*conditions, *within(slice_)])
+        for hits in self._handle.pages(query, [_BY_ID], ["record", "text", "key"]):
+            yield from filter(None, (self._whole(hit["fields"], conditions) for hit in hits))
 
     def find(self, field: str, values: list[str]) -> dict[str, Record]:
         found = {}
