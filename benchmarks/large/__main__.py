@@ -1,28 +1,33 @@
 """`map_docs` against its targets: memory, growth, a bare read, and the thousandth collection.
 
-python -m benchmarks.large [--keep FOLDER] [embedded] [parser] [hosted] [collections]
+python -m benchmarks.large [--keep FOLDER] [--rounds N] [embedded] [parser] [hosted] [collections]
 
 The collections take minutes to ingest. With --keep and SAC_TEST_INDEX_URL, a later run finds them.
 Memory is read from /proc, so this needs Linux.
 """
 
 import argparse
+import os
 import statistics
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
+from opensearchpy import OpenSearch
+
 from benchmarks.large import bare
 from benchmarks.large.corpus import FAULTY, PARSER, filled
 from benchmarks.large.memory import Peaks
 from benchmarks.large.runs import embedded_peak, parse
-from benchmarks.measure import compare, opensearch, report, seconds
+from benchmarks.measure import opensearch, report, seconds
 from infra.local.stack import Stack
 from sac import Client
-from sac_sandbox.workers import CORES
+from sac_sandbox.workers import CORES, IDLE_SECONDS
 from sac_sdk.documents import Document
 from sac_sdk.index.opensearch import OpenSearchIndex
 from sac_sdk.index.sqlite import SqliteIndex
@@ -45,26 +50,35 @@ def embedded(home: Path) -> None:
         report(name, peak, scanned, unit="MB", baseline_name=f"scan of {FEW:,}")
 
 
-def parser(home: Path, url: str) -> None:
+def parser(home: Path, url: str, rounds: int) -> None:
+    """Both sides start their processes anew each time."""
     name = filled(OpenSearchIndex(url, prefix=PREFIX, timeout=300), MANY)
-    environ = {"SAC_INDEX_URL": url, "SAC_INDEX_PREFIX": PREFIX}
-    with (
-        Client(home=home, environ=environ, collection=name) as client,
-        ProcessPoolExecutor(CORES, get_context("spawn")) as pool,
-    ):
+    environ = {"SAC_INDEX_URL": url, "SAC_INDEX_PREFIX": PREFIX, "SAC_INDEX_TIMEOUT": "300"}
 
-        def sliced() -> None:
+    def sliced() -> None:
+        with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
             found = pool.map(partial(bare.parse, url, PREFIX + name, CORES), range(CORES))
             assert sum(found) == MANY // FAULTY
 
-        compare(
-            f"A parser over {MANY:,} on OpenSearch, on {CORES} cores",
-            partial(parse, client, MANY),
-            sliced,
-            at_most=2,
-            baseline_name="a sliced scroll and CPython",
-            rounds=3,
+    def cpu() -> float:
+        """Of this process, the children that have ended, and OpenSearch."""
+        with OpenSearch(url, timeout=60) as server:
+            nodes = server.nodes.stats(metric="process")["nodes"].values()
+        return (
+            sum(os.times()[:4]) + sum(n["process"]["cpu"]["total_in_millis"] for n in nodes) / 1e3
         )
+
+    def cost(work: Callable[[], None]) -> tuple[float, float]:
+        before, taken = cpu(), seconds(work)
+        time.sleep(IDLE_SECONDS + 1)
+        return taken, cpu() - before
+
+    with Client(home=home, environ=environ, collection=name) as client:
+        costs = [(*cost(partial(parse, client, MANY)), *cost(sliced)) for _ in range(rounds)]
+    wall, used, bare_wall, bare_used = map(statistics.median, zip(*costs, strict=True))
+    name, baseline = f"A parser over {MANY:,} on {CORES} cores", "a sliced scroll and CPython"
+    report(name, wall, bare_wall, unit="s", baseline_name=baseline, at_most=2)
+    report(f"{name}, CPU time", used, bare_used, unit="s", baseline_name=baseline, at_most=2)
 
 
 def hosted(url: str) -> None:
@@ -102,6 +116,7 @@ def main() -> None:
     options.add_argument(
         "parts", nargs="*", default=["collections", "embedded", "parser", "hosted"]
     )
+    options.add_argument("--rounds", type=int, default=3, help="of the parser")
     arguments = options.parse_args()
     if sys.platform != "linux":
         raise SystemExit("Skipped: this benchmark needs Linux.")
@@ -114,7 +129,7 @@ def main() -> None:
         if {"parser", "hosted"} & {*arguments.parts}:
             with opensearch() as url:
                 if "parser" in arguments.parts:
-                    parser(home, url)
+                    parser(home, url, arguments.rounds)
                 if "hosted" in arguments.parts:
                     hosted(url)
 

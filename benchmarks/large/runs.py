@@ -21,6 +21,7 @@ def embedded_peak(
 ) -> tuple[float, float]:
     """Megabytes of the largest process, and seconds. Call it in a process of its own."""
     with Client(home=home, environ={}, collection=collection) as client, Peaks() as peaks:
-        name = client.programs.put(f"p{uuid.uuid4().hex}", code).name if saved else None
+        if name := f"p{uuid.uuid4().hex}" if saved else None:
+            client.programs.put(name, code)
         taken = [seconds(partial(parse, client, count, code, name)) for _ in range(1 + saved)]
     return peaks.largest, taken[-1]
