@@ -360,7 +360,7 @@ class Retrieval:
 def _size_in_a_program(document: Record) -> int:
     """As measured in Monty, which holds both the message and the values while it takes them in."""
     listed = sum(len(value) for value in document.values() if type(value) is list)
-    return 225 * len(document) + 100 * listed + 2 * len(msgspec.msgpack.encode(document))
+    return 260 * len(document) + 100 * listed + 2 * len(msgspec.msgpack.encode(document))
 
 
 def check_hits(searches: list[dict[str, Any]]) -> int:
