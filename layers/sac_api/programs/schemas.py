@@ -54,3 +54,7 @@ class Saved(Struct, kw_only=True):
 
 class Deleted(Struct):
     deleted: str
+
+
+# The OpenAPI schema names this class by its module, and was released under this name.
+Deleted.__module__ = "sac_api.standing.schemas"
