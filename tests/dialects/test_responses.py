@@ -109,9 +109,12 @@ def test_a_stream_is_live_on_sac_serve(serve_host):
 
 def test_a_background_response_is_polled_or_cancelled(either_host):
     client, gate = either_host.openai(), threading.Event()
-    either_host.model.script(otherwise=held(gate, "None."))
+    # A cancel does not undo an answer that is already paid for, so the second has work left.
+    replies = {True: held(gate, "None."), False: held(gate, run("1"))}
+    either_host.model.script(otherwise=lambda asked: replies["Herons?" in str(asked)](asked))
     kept, dropped = (
-        client.responses.create(model=COLLECTION, input="Herons?", background=True) for _ in "12"
+        client.responses.create(model=COLLECTION, input=question, background=True)
+        for question in ("Herons?", "Gulls?")
     )
     assert (kept.status, kept.background) == ("in_progress", True)
     assert client.responses.cancel(dropped.id).status == "cancelled"
