@@ -8,7 +8,7 @@ from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from functions.logs import logger
 from sac_sdk import wire
-from sac_sdk.web import Search, Visit, WebQuery
+from sac_sdk.messages.web import Search, Visit, WebQuery
 from sac_web.local import LocalWeb
 from sac_web.port import PageRequest
 from sac_web.settings import WebSettings

@@ -21,8 +21,8 @@ from sac_agent.runs.state import Ending, LoopState, Phase
 from sac_agent.shortfalls.record import undone
 from sac_sandbox.port import Outcome, Sandbox, Setting
 from sac_sdk.errors import Unavailable
-from sac_sdk.mapping import Assignment
-from sac_sdk.web import Visit, WebAccess
+from sac_sdk.messages.mapping import Assignment
+from sac_sdk.messages.web import Visit, WebAccess
 from sac_web.port import Web
 
 T = TypeVar("T")

@@ -28,7 +28,7 @@ from sac_agent.runs.state import Answering, Ending, unfinished
 from sac_agent.stores.port import Damaged, Store
 from sac_sandbox.port import Sandbox
 from sac_sdk.errors import Conflict, Invalid, NotFound, SacError, Throttled, Unavailable
-from sac_sdk.mapping import Progress
+from sac_sdk.messages.mapping import Progress
 from sac_sdk.rows import Row
 from sac_sdk.shortfall import Shortfall
 from sac_web import settings as web_settings

@@ -26,8 +26,8 @@ from sac_agent.runs.state import (
     unfinished,
 )
 from sac_sandbox.port import Outcome, Paused
-from sac_sdk.mapping import Progress
-from sac_sdk.reading import merged
+from sac_sdk.messages.mapping import Progress
+from sac_sdk.messages.reading import merged
 from sac_sdk.text import lines
 
 T = TypeVar("T")

@@ -31,8 +31,8 @@ from sac_agent.shortfalls import record
 from sac_agent.strategies import Strategy, strategy_for
 from sac_agent.strategies.port import FinalAnswer, Program
 from sac_sandbox.port import Finished, Outcome, Paused, Resume, RolledBack, Start
-from sac_sdk import reading
 from sac_sdk.errors import Invalid
+from sac_sdk.messages import reading
 from sac_sdk.shortfall import Shortfall, limit_met
 from sac_sdk.text import lines, shorten
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import astuple
 
 from sac_sdk.filters import View
-from sac_sdk.reading import Coverage
+from sac_sdk.messages.reading import Coverage
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import lines
 

@@ -10,7 +10,7 @@ from sac_agent.programs import last_pages
 from sac_agent.runs import traffic
 from sac_agent.runs.state import Waiting
 from sac_sdk.errors import Invalid, TooLarge
-from sac_sdk.web import Search, Traffic, Visit, WebQuery, now
+from sac_sdk.messages.web import Search, Traffic, Visit, WebQuery, now
 from sac_web.port import PageRequest, Web
 from sac_web.settings import SET_UP
 

@@ -9,11 +9,11 @@ from sac_agent.run import Budget, Citation, ModelWait, Status, Step, StrategyNam
 from sac_sdk.documents import Record, Scalar
 from sac_sdk.filters import Filters, View
 from sac_sdk.index.languages import ENGLISH
-from sac_sdk.mapping import Progress
-from sac_sdk.reading import Coverage
+from sac_sdk.messages.mapping import Progress
+from sac_sdk.messages.reading import Coverage
+from sac_sdk.messages.web import Traffic
 from sac_sdk.rows import Evidence, Row
 from sac_sdk.shortfall import Shortfall
-from sac_sdk.web import Traffic
 
 
 class Error(Struct):

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 from msgspec import Struct, field
 
 from sac_sdk.filters import View
-from sac_sdk.mapping import Assignment, Mapped, PagesKept
+from sac_sdk.messages.mapping import Assignment, Mapped, PagesKept
+from sac_sdk.messages.web import WebAccess
 from sac_sdk.rows import Emission
 from sac_sdk.shortfall import Shortfall
-from sac_sdk.web import WebAccess
 
 
 class Setting(Struct, kw_only=True):

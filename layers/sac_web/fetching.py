@@ -16,8 +16,8 @@ from sac_ingest.web.politeness import BUSY, Robots, retry_after, user_agent
 from sac_ingest.web.replies import conditions_of
 from sac_sdk.errors import Forbidden, Invalid, SacError, TooLarge, Unavailable
 from sac_sdk.filters import site_of
+from sac_sdk.messages.web import Visit, is_on, now, packed
 from sac_sdk.text import clip
-from sac_sdk.web import Visit, is_on, now, packed
 from sac_web import limits
 from sac_web.guard import Guard, GuardedTransport
 from sac_web.port import PageRequest

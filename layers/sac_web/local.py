@@ -6,7 +6,7 @@ import time
 from collections.abc import Coroutine, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from sac_sdk.web import Search, Visit, WebQuery
+from sac_sdk.messages.web import Search, Visit, WebQuery
 from sac_web.port import PageRequest
 from sac_web.settings import WebSettings
 

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from sac_sdk.web import Search, Visit, WebQuery
+from sac_sdk.messages.web import Search, Visit, WebQuery
 
 
 class PageRequest(Struct):

@@ -17,8 +17,8 @@ from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, Unauthorized, Unavailable
 from sac_sdk.filters import period, site_of
 from sac_sdk.limits import WEB_SITES
+from sac_sdk.messages.web import Search, WebQuery, is_on, now
 from sac_sdk.text import clip
-from sac_sdk.web import Search, WebQuery, is_on, now
 from sac_web import limits
 from sac_web.providers import PROVIDERS, Asked, ProviderRequest, Reply, Result
 from sac_web.settings import WebSettings

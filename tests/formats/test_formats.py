@@ -9,12 +9,13 @@ import pytest
 
 from sac import Client
 from sac.eval import Report
-from sac_agent.programs import last_pages, mapped_pages
+from sac_agent.programs import last_pages
+from sac_agent.programs.sources import mapped_pages
 from sac_agent.stores.folder import FolderStore
 from sac_api import audit, quota
 from sac_sdk.errors import NewerFormat
-from sac_sdk.mapping import PagesKept
-from sac_sdk.web import unpacked
+from sac_sdk.messages.mapping import PagesKept
+from sac_sdk.messages.web import unpacked
 from tests.fixtures.api import EMIT_ALL
 from tests.limits.table import ROOT, module_of, sources
 

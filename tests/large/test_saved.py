@@ -32,7 +32,7 @@ def result(done):
 
 def test_its_diffs_and_drift_are_those_of_scan(client, notices, monkeypatch):
     monkeypatch.setattr("sac_sdk.host.mapping.SMALLEST_SLICE", 70)
-    monkeypatch.setattr("sac_agent.programs.survey.SUSPECTS_ALIKE", 2)
+    monkeypatch.setattr("sac_agent.programs.sources.survey.SUSPECTS_ALIKE", 2)
     client.programs.put("mapped", MAPPED)
     client.programs.put("scanned", SCANNED)
 

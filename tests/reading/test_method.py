@@ -1,9 +1,9 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sac_agent.reading import stopping
 from sac_agent.reading.passages import spans
-from sac_agent.reading.ranker import Ranker
+from sac_agent.reading.ranking import stopping
+from sac_agent.reading.ranking.ranker import Ranker
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 texts = st.text(st.sampled_from("ab A.;,\n\f。語"), max_size=400)

@@ -6,7 +6,7 @@ import ssl
 import pytest
 import trustme
 
-from sac_sdk.web import unpacked
+from sac_sdk.messages.web import unpacked
 from sac_web import limits
 from sac_web.local import LocalWeb
 from sac_web.port import PageRequest

@@ -12,7 +12,7 @@ from sac_api.caller import fields_naming
 from sac_api.schemas import CallResult, ResultPart, Run
 from sac_sdk.documents import CITE_AS
 from sac_sdk.host.retrieval import Retrieval
-from sac_sdk.reading import Coverage, merged
+from sac_sdk.messages.reading import Coverage, merged
 
 if TYPE_CHECKING:
     from sac.client import Client

@@ -18,7 +18,7 @@ from sac_sdk import limits as sdk_limits
 from sac_sdk.documents import Record, Scalar, unqualified
 from sac_sdk.errors import Conflict, Throttled
 from sac_sdk.host.arguments import brief, source_of
-from sac_sdk.host.emit import Delivery
+from sac_sdk.host.delivery.emit import Delivery
 from sac_sdk.host.retrieval import Retrieval, check_hits
 from sac_sdk.host.session import Session
 from sac_sdk.index.opening import NoCollection

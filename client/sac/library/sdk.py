@@ -26,12 +26,12 @@ from sac_sdk.host.pages import KeptPages, NotFetched
 from sac_sdk.host.session import Pause
 from sac_sdk.index.analysis import holding
 from sac_sdk.index.port import Query
-from sac_sdk.reading import caveat
+from sac_sdk.messages.reading import caveat
+from sac_sdk.messages.web import WebAccess
 from sac_sdk.registry import FUNCTIONS
 from sac_sdk.rows import Emission, since_last_replace, with_collection, with_evidence
 from sac_sdk.semantic import Models
 from sac_sdk.shortfall import Shortfall, limit_met
-from sac_sdk.web import WebAccess
 
 if TYPE_CHECKING:
     from sac.client import Client

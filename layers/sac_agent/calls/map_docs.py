@@ -14,7 +14,7 @@ from sac_agent.runs.claim import Claim, folder_of
 from sac_agent.runs.state import Ending, FannedOut, Items, Phase, RunningItems, Waiting
 from sac_sandbox.port import Outcome, Paused, Resume, Returned
 from sac_sdk.host.arguments import source_of
-from sac_sdk.mapping import AS_A_SLICE, Assignment, Failed, Mapped, PagesKept, own_rows
+from sac_sdk.messages.mapping import AS_A_SLICE, Assignment, Failed, Mapped, PagesKept, own_rows
 from sac_sdk.shortfall import Shortfall, is_uncaught
 from sac_sdk.text import clip, lines
 

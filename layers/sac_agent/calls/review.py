@@ -9,7 +9,7 @@ from sac_agent.reading.cells import Cell
 from sac_agent.reading.table import Table
 from sac_agent.runs.state import Waiting
 from sac_sdk.limits import ROW_QUOTES
-from sac_sdk.reading import Text
+from sac_sdk.messages.reading import Text
 from sac_sdk.rows import Row
 
 

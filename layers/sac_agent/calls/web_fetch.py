@@ -7,9 +7,9 @@ from sac_agent.web import Browser
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge, Unauthorized
 from sac_sdk.limits import READ_CHARACTERS
+from sac_sdk.messages.web import Visit, unpacked
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import clip
-from sac_sdk.web import Visit, unpacked
 
 NAMED = 3
 

@@ -7,9 +7,9 @@ from sac_agent.context import Context
 from sac_agent.runs.state import Waiting
 from sac_agent.web import Browser
 from sac_sdk.errors import Invalid, TooLarge, Unauthorized
+from sac_sdk.messages.web import WebQuery
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import lines
-from sac_sdk.web import WebQuery
 
 
 def serve(context: Context, waiting: Waiting, arguments: Arguments) -> Served:

@@ -11,7 +11,7 @@ from sac_sdk.documents import Document
 from sac_sdk.errors import Throttled, Unavailable
 from sac_sdk.filters import View
 from sac_sdk.index.port import Attachment, Written
-from sac_sdk.web import Search, Visit, WebQuery
+from sac_sdk.messages.web import Search, Visit, WebQuery
 from sac_web.port import PageRequest
 
 # Text for each invocation of the indexer: small enough to travel inline as a rule, and, when it

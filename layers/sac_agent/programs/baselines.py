@@ -13,7 +13,7 @@ from sac_agent.programs.store import Program, digest, view_digest
 from sac_agent.stores.port import ABSENT, Store, decode
 from sac_sdk.errors import Conflict
 from sac_sdk.filters import View
-from sac_sdk.mapping import PagesKept
+from sac_sdk.messages.mapping import PagesKept
 from sac_sdk.rows import Row
 
 FORMAT = 1

@@ -6,7 +6,7 @@ from msgspec import Struct
 from sac_agent.run import Run
 from sac_agent.runs import traffic
 from sac_agent.stores.port import Store, decode
-from sac_sdk.web import Visit
+from sac_sdk.messages.web import Visit
 
 FORMAT = 1
 

@@ -7,9 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from sac_agent.engine import Engine
-from sac_agent.programs import baselines, limits, mapped_pages
+from sac_agent.programs import baselines, limits
 from sac_agent.programs.changes import compare, content
-from sac_agent.programs.survey import source_of
+from sac_agent.programs.sources import mapped_pages
+from sac_agent.programs.sources.survey import source_of
 from sac_agent.programs.tracking import Tracking, failed_work, report_of
 from sac_agent.run import Request, Run
 from sac_agent.shortfalls.record import describe

@@ -8,10 +8,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_agent.engine import Engine
-from sac_agent.programs import baselines, last_pages, limits, mapped_pages
+from sac_agent.programs import baselines, last_pages, limits
 from sac_agent.programs.baselines import Baseline
 from sac_agent.programs.changes import Diff, compare
-from sac_agent.programs.renames_and_rereads import following_renames, reread_note, unusual_ids
+from sac_agent.programs.sources import mapped_pages
+from sac_agent.programs.sources.renames_and_rereads import (
+    following_renames,
+    reread_note,
+    unusual_ids,
+)
 from sac_agent.run import Run
 from sac_agent.runs import traffic
 from sac_agent.runs.claim import Claim
@@ -134,8 +139,8 @@ def _inspect(
     engine: Engine, run: Run, tracking: Tracking, old: Baseline | None
 ) -> tuple[dict[str, list[str]], list[str]]:
     """Mark the run if it fell short, and otherwise store the baseline that it would make."""
-    from sac_agent.programs import drift
-    from sac_agent.programs.survey import Survey
+    from sac_agent.programs.sources import drift
+    from sac_agent.programs.sources.survey import Survey
 
     ledger, rejected = engine.ledger(run), _rejected(engine.store, run)
     # Where nothing was reported before, there is nothing to hold `accept` to.

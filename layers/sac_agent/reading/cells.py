@@ -12,7 +12,7 @@ from sac_agent.reading.cache import Cache, digest
 from sac_agent.reading.passages import Span
 from sac_agent.reading.reader import BadReply, Job
 from sac_sdk.evidence.quotes import Source
-from sac_sdk.reading import Column, Coverage, Ending, Text
+from sac_sdk.messages.reading import Column, Coverage, Ending, Text
 from sac_sdk.text import clip
 
 UNSETTLED = -1

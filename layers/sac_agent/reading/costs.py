@@ -2,11 +2,11 @@
 
 import math
 
-from sac_agent.reading import stopping
 from sac_agent.reading.cells import Cells
 from sac_agent.reading.passages import PART_BYTES, PASSAGE_BYTES
+from sac_agent.reading.ranking import stopping
 from sac_sdk.limits import POOL_CHARACTERS
-from sac_sdk.reading import Estimate, Text
+from sac_sdk.messages.reading import Estimate, Text
 
 BYTES_PER_TOKEN = 4.4
 CALL, COLUMN = 50, 80  # tokens besides the text: for a call, and for a question and its answer

@@ -9,7 +9,7 @@ from sac_agent.limits import EXTRACT_REPLY_TOKENS
 from sac_agent.models.conversation import UserTurn
 from sac_agent.models.port import Prompt
 from sac_agent.reading.reader import BadReply
-from sac_sdk.reading import Column
+from sac_sdk.messages.reading import Column
 from sac_sdk.text import clip, shorten
 
 EXAMPLES = """\

@@ -10,7 +10,7 @@ from sac_agent.models.settings import SET_UP
 from sac_agent.reading.cache import digest
 from sac_agent.reading.table import Refused, Table
 from sac_sdk.errors import Invalid, TooLarge
-from sac_sdk.reading import Ending, Reading, merged
+from sac_sdk.messages.reading import Ending, Reading, merged
 from sac_sdk.rows import Row
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import clip

@@ -7,10 +7,11 @@ import msgspec
 from sac_agent.context import Context
 from sac_agent.limits import CEILING_TOKENS
 from sac_agent.models.port import Model
-from sac_agent.reading import costs, examples, progress
+from sac_agent.reading import costs, progress
 from sac_agent.reading.cache import Cache
 from sac_agent.reading.cells import Cells
-from sac_agent.reading.ranked import Passages, RankedReading
+from sac_agent.reading.ranking import examples
+from sac_agent.reading.ranking.ranked import Passages, RankedReading
 from sac_agent.reading.reader import Reader
 from sac_agent.reading.whole import WholeReading
 from sac_agent.runs.budget import spent
@@ -19,7 +20,7 @@ from sac_sandbox.port import Sandbox
 from sac_sdk import limits
 from sac_sdk.errors import TooLarge
 from sac_sdk.filters import View
-from sac_sdk.reading import Coverage, Ending, Estimate, Pool, Reading, Text, merged
+from sac_sdk.messages.reading import Coverage, Ending, Estimate, Pool, Reading, Text, merged
 
 WHOLE_TOKENS = 50_000  # for each column: a ranked reading seldom costs less
 FURTHER_FINDS = 0.02  # a pool of candidates that adds no more than this share is the last

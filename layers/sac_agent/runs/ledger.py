@@ -9,7 +9,7 @@ from sac_agent.runs.state import PausedPhase
 from sac_sandbox.port import Outcome
 from sac_sdk.documents import checksum
 from sac_sdk.errors import TooLarge
-from sac_sdk.mapping import PagesKept
+from sac_sdk.messages.mapping import PagesKept
 from sac_sdk.rows import Backed, Emission, Evidence, Row, add_up, since_last_replace, with_evidence
 
 

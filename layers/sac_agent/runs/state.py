@@ -4,7 +4,7 @@ from msgspec import Struct, field
 
 from sac_agent.run import Blob, Status, Usage
 from sac_agent.runs.transcript import Transcript
-from sac_sdk.mapping import Assignment
+from sac_sdk.messages.mapping import Assignment
 from sac_sdk.shortfall import Shortfall
 
 

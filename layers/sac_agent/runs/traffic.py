@@ -10,8 +10,8 @@ from sac_agent.limits import SHORTFALLS_SHOWN
 from sac_agent.run import Blob, Request, Run
 from sac_agent.runs.claim import Claim
 from sac_agent.stores.port import Store
+from sac_sdk.messages.web import Traffic, urls_in
 from sac_sdk.text import lines
-from sac_sdk.web import Traffic, urls_in
 
 
 def record(claim: Claim, batch: Traffic) -> None:

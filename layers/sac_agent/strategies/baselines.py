@@ -17,10 +17,10 @@ from sac_sdk.errors import Invalid, NotFound, TooLarge, Unauthorized
 from sac_sdk.host.arguments import source_of
 from sac_sdk.host.web import web_query
 from sac_sdk.limits import WEB_QUERY_CHARACTERS
+from sac_sdk.messages.web import page_of, unpacked
 from sac_sdk.rows import Emission
 from sac_sdk.shortfall import Shortfall
 from sac_sdk.text import lines
-from sac_sdk.web import page_of, unpacked
 
 Found = tuple[list[Record], list[str]]  # and what could not be had
 PAGE_CHARACTERS = 20_000

@@ -8,7 +8,7 @@ from sac_api.caller import named
 from sac_api.http.routing import ApiCall, route
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import Filters
-from sac_sdk.reading import Estimate, Reading
+from sac_sdk.messages.reading import Estimate, Reading
 
 
 class EstimateRequest(Filters, kw_only=True):

@@ -15,7 +15,7 @@ from sac_api.routes.documents import LocateRequest, located
 from sac_api.runs import admission
 from sac_api.schemas import DocumentText, WebRequest, WebRequestPage
 from sac_sdk.filters import NO_COLLECTION, View
-from sac_sdk.web import Search, Traffic, Visit, page_of
+from sac_sdk.messages.web import Search, Traffic, Visit, page_of
 
 
 class WebRequestsQuery(Struct, kw_only=True, forbid_unknown_fields=True):

@@ -21,7 +21,7 @@ from sac_sdk.host.mapping import Feed
 from sac_sdk.host.pages import NotFetched
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.languages import ENGLISH
-from sac_sdk.mapping import Assignment
+from sac_sdk.messages.mapping import Assignment
 from sac_sdk.rows import sources_of
 from sac_sdk.shortfall import Shortfall, limit_met
 

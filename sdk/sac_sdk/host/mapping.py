@@ -15,7 +15,7 @@ from sac_sdk.filters import Filters
 from sac_sdk.host.arguments import source_of
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.port import Query
-from sac_sdk.mapping import Assignment, Failed, Mapped, Pages, own_rows
+from sac_sdk.messages.mapping import Assignment, Failed, Mapped, Pages, own_rows
 from sac_sdk.prompt.layouts import layout
 from sac_sdk.rows import Emission
 

@@ -8,7 +8,7 @@ import msgspec
 
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid
-from sac_sdk.web import Search, Traffic, Visit, WebAccess, page_of, unpacked, urls_in
+from sac_sdk.messages.web import Search, Traffic, Visit, WebAccess, page_of, unpacked, urls_in
 
 
 class NotFetched(Invalid):

@@ -22,10 +22,10 @@ from sac_sdk.host.session import Session
 from sac_sdk.host.web import composed
 from sac_sdk.index.opening import open_view
 from sac_sdk.index.port import Collection, Index, Query
+from sac_sdk.messages.web import WEB_DIGEST, WebAccess
 from sac_sdk.prompt.card import card_text
 from sac_sdk.prompt.layouts import layout
 from sac_sdk.semantic import Models
-from sac_sdk.web import WEB_DIGEST, WebAccess
 
 AS_IN_A_PROGRAM = ("search", "search_many", "fetch", "count", "facets", "scan", "passages")
 TO_BE_READ = ("find", "review")  # these give the reading that a program would pause for

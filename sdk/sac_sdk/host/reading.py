@@ -18,7 +18,7 @@ from sac_sdk.host.pages import is_snippet
 from sac_sdk.host.retrieval import FETCH_BATCH, Retrieval
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.port import Query
-from sac_sdk.reading import Column, Pool, Reading, Text
+from sac_sdk.messages.reading import Column, Pool, Reading, Text
 from sac_sdk.rows import EVIDENCE
 from sac_sdk.text import clip
 

@@ -16,8 +16,8 @@ from sac_sdk.host.pages import KeptPages, NotFetched, Page, is_snippet
 from sac_sdk.index.opening import NoCollection
 from sac_sdk.index.port import Collection, Query
 from sac_sdk.index.several import Several
+from sac_sdk.messages.web import WebAccess
 from sac_sdk.semantic import Models
-from sac_sdk.web import WebAccess
 
 HYBRID_DEPTH = 100
 OPERATORS = "A query has no operators: OR, AND and NOT are words that each match must have."

@@ -9,14 +9,14 @@ import msgspec
 from sac_sdk import limits
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, bind, brief, suggest
-from sac_sdk.host.emit import Delivery
+from sac_sdk.host.delivery.emit import Delivery
 from sac_sdk.host.pages import KeptPages, NotFetched
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.index.port import Collection
+from sac_sdk.messages.web import WebAccess
 from sac_sdk.registry import FUNCTIONS
 from sac_sdk.rows import Emission
 from sac_sdk.semantic import Models
-from sac_sdk.web import WebAccess
 
 
 class Pause(dict[str, Any]):

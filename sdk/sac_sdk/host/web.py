@@ -13,7 +13,7 @@ from sac_sdk.host.arguments import at_most, bind, brief, listed, source_of, with
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.port import Query
-from sac_sdk.web import WebQuery, page_of, urls_in
+from sac_sdk.messages.web import WebQuery, page_of, urls_in
 
 OFF = "the web is off for this run. Ask for it with --web, or with `web: true` in the API."
 MENTIONS_READ = 50  # documents that have a URL's words, among which the URL itself is sought

@@ -6,7 +6,7 @@ from sac import SacError
 from sac_agent.run import Budget
 from sac_agent.runs.budget import Ceilings
 from sac_sdk.filters import Filters
-from sac_sdk.web import WebQuery, unpacked
+from sac_sdk.messages.web import WebQuery, unpacked
 from sac_web.local import LocalWeb
 from sac_web.port import PageRequest
 from tests.fixtures.web import Answer, LoopbackWeb

@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from sac_agent.stores.port import Store, decode
 from sac_sdk.errors import NotFound
-from sac_sdk.mapping import Pages, PagesKept
+from sac_sdk.messages.mapping import Pages, PagesKept
 
 FORMAT = 1
 

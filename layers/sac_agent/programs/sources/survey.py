@@ -7,19 +7,19 @@ from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from sac_agent.programs import mapped_pages
 from sac_agent.programs.baselines import Baseline, Layout, Page, Source
-from sac_agent.programs.known_layouts import PAGE, KnownLayouts, is_plain, split
 from sac_agent.programs.limits import KNOWN_LAYOUTS
-from sac_agent.programs.mapped_pages import MappedPage
+from sac_agent.programs.sources import mapped_pages
+from sac_agent.programs.sources.known_layouts import PAGE, KnownLayouts, is_plain, split
+from sac_agent.programs.sources.mapped_pages import MappedPage
 from sac_agent.programs.store import digest
 from sac_agent.runs.ledger import Ledger
 from sac_agent.stores.port import Store
 from sac_sandbox.port import Sandbox
 from sac_sdk.documents import qualified
 from sac_sdk.filters import View
+from sac_sdk.messages.web import WEB_DIGEST
 from sac_sdk.rows import sources_of
-from sac_sdk.web import WEB_DIGEST
 
 BATCH = 2_000
 SUSPECTS, SUSPECTS_ALIKE = 50_000, 200  # of `map_docs`: in all, and of one layout in one source

@@ -9,8 +9,8 @@ from sac_sdk import limits
 from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, at_most, brief, listed, source_of
-from sac_sdk.host.claims import Claim, Rejected, claim_of
-from sac_sdk.host.evidence import Accepted, Checker, computed
+from sac_sdk.host.delivery.claims import Claim, Rejected, claim_of
+from sac_sdk.host.delivery.evidence import Accepted, Checker, computed
 from sac_sdk.host.retrieval import Retrieval
 from sac_sdk.rows import EVIDENCE, Emission, Rejection, Row, add_up, fingerprint
 from sac_sdk.text import clip

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from sac_agent.reading import examples, prompts, stopping
+from sac_agent.reading import prompts
 from sac_agent.reading.cache import digest
 from sac_agent.reading.cells import Cell, Cells, asking
 from sac_agent.reading.passages import PASSAGE_BYTES, Span, spans
+from sac_agent.reading.ranking import examples, stopping
 from sac_agent.reading.reader import Job
-from sac_sdk.reading import Text
+from sac_sdk.messages.reading import Text
 
 if TYPE_CHECKING:
-    from sac_agent.reading.ranker import Ranker
+    from sac_agent.reading.ranking.ranker import Ranker
 
 SCREENED_PASSAGES = 30  # in one call
 GROWTH = 0.1  # a round reads this share of what has been read, or one call's worth
@@ -44,7 +45,7 @@ class Passages:
 
     @cached_property
     def ranker(self) -> "Ranker":
-        from sac_agent.reading.ranker import Ranker
+        from sac_agent.reading.ranking.ranker import Ranker
 
         return Ranker([[self.all[p].text for p in own] for own in self.numbers.values()])
 

@@ -12,7 +12,7 @@ from sac_sdk.evidence.nearest import nearest, straying_part
 from sac_sdk.evidence.quotes import Occurrences, Source, closest, occurrences
 from sac_sdk.evidence.values import Passage, scalars
 from sac_sdk.host.arguments import brief, source_of
-from sac_sdk.host.claims import NO_QUOTE, Claim, Quote, Rejected
+from sac_sdk.host.delivery.claims import NO_QUOTE, Claim, Quote, Rejected
 from sac_sdk.host.pages import Page
 from sac_sdk.rows import Cell, Evidence, Place, Row, State
 

@@ -11,9 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sac_agent.programs.baselines import Layout, Source
-from sac_agent.programs.known_layouts import KnownLayouts
 from sac_agent.programs.limits import UNREAD_DOCUMENTS
-from sac_agent.programs.survey import Survey, folder_of, source_of
+from sac_agent.programs.sources.known_layouts import KnownLayouts
+from sac_agent.programs.sources.survey import Survey, folder_of, source_of
 from sac_sdk.documents import CITE_AS
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.text import clip

@@ -6,7 +6,7 @@ from collections import Counter
 from sac_agent.reading import prompts
 from sac_agent.reading.cells import Cells
 from sac_agent.reading.reader import Job
-from sac_sdk.reading import Text
+from sac_sdk.messages.reading import Text
 
 
 def of(cells: Cells) -> list[str]:

@@ -1,0 +1,1 @@
+"""Reading the likeliest passages first, and knowing when to stop."""

@@ -1,0 +1,1 @@
+"""`emit`: reads what each row claims, and checks that against its document."""
