@@ -3,6 +3,7 @@
 import io
 import re
 import threading
+from contextlib import suppress
 
 import openpyxl
 from playwright.sync_api import expect
@@ -140,9 +141,14 @@ def test_the_keyboard_alone_steps_through_the_unchecked_cells(console):
     keys.press("Tab")
     keys.press("Enter")
     expect(console.column(2)).to_have_text(["100", "Not stated"])
-    page.wait_for_load_state("networkidle")
-    keys.press("n")
-    expect(console.source.locator("mark")).to_contain_text("100 pounds")
+    console.shows("Full coverage")
+    mark = console.source.locator("mark")
+    for _ in range(10):  # the cells show a moment before they can be judged
+        keys.press("n")
+        with suppress(AssertionError):
+            expect(console.source).to_be_visible(timeout=3_000)
+            break
+    expect(mark).to_contain_text("100 pounds")
     keys.press("c")
     console.shows("The whole document was read")
     keys.press("e")

@@ -2,6 +2,7 @@ import gzip
 import random
 import threading
 import time
+import uuid
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import msgspec
@@ -194,13 +195,18 @@ def dropped(world, n):
     from sac_ingest.hosted import drop
     from sac_ingest.hosted.bucket import Bucket
 
-    with mock_aws():
+    # As a context manager it would empty moto, whose state this process's local stack shares.
+    mock = mock_aws()
+    mock.start(reset=False)
+    try:
         s3 = boto3.client("s3")
-        s3.create_bucket(Bucket="trial")
-        s3.put_object(Bucket="trial", Key="drop/a.json", Body=RECORD.ljust(n))
-        drop.settle("drop/a.json", world.client.services.writer, Bucket(s3, "trial"))
+        s3.create_bucket(Bucket=(name := f"trial-{uuid.uuid4().hex}"))
+        s3.put_object(Bucket=name, Key="drop/a.json", Body=RECORD.ljust(n))
+        drop.settle("drop/a.json", world.client.services.writer, Bucket(s3, name))
         key = statuses.file_key("default", "drop/a.json")
-        stored = s3.get_object(Bucket="trial", Key=key)["Body"].read()
+        stored = s3.get_object(Bucket=name, Key=key)["Body"].read()
+    finally:
+        mock.stop(remove_data=False)
     if error := statuses.decode(stored, statuses.FileStatus).error:
         raise SacError(error)
 
