@@ -136,10 +136,11 @@ def _gather(parent: Claim, fan: FannedOut) -> tuple[Outcome, list[Any], bool]:
         collecting.append(partial(collect, branch, paused.arguments, fan, n))
     brought = [pair for pairs in _each(collecting) for pair in pairs]
     together = joined([outcome for outcome, _ in brought], BRANCH_OUTPUT)
+    results = [result for _, result in brought]
     if fan.documents:
-        together.output = lines(together.output, map_docs.summary(together, branches))
+        together.output = lines(together.output, map_docs.summary(together, results, branches))
     outcome = replace(joined([before, together]), end=paused, answer=before.answer)
-    return outcome, [result for _, result in brought], ended
+    return outcome, results, ended
 
 
 def _each(reads: Sequence[Callable[[], T]]) -> list[T]:

@@ -30,7 +30,6 @@ def lots(done):
 
 
 def test_it_gives_what_a_loop_over_scan_gives(client, small_slices):
-
     serial = client.run(code=WORK % "" + "print([r for r in [work(d) for d in scan()] if r])")
     mapped = client.run(code=WORK % "" + "print(map_docs(work))")
     assert (mapped.status, mapped.steps[0].branches) == ("completed", 3)
@@ -115,6 +114,11 @@ def test_failures_past_the_limit_are_counted_and_closed_by_the_same_call(
     assert client.ask("Which lots leak?").status == "completed"
 
 
+def test_a_function_that_only_fills_an_outer_list_is_told_so(client):
+    done = client.run(code="rows = []\nmap_docs(lambda d: rows.append(d))")
+    assert "changes to outer variables are not kept" in done.steps[0].output
+
+
 def test_replace_reaches_only_the_documents_own_rows(client):
     again = 'emit({"lot": -n, "source": d["url"], "quote": "Lot"}, replace=True)'
     assert lots(client.run(code=WORK % again + "map_docs(work, 'leaks')")) == [
@@ -140,6 +144,29 @@ def test_the_function_may_call_the_model(client, model_server):
     done = client.run(code=WORK % ask + "map_docs(work, 'leaks')")
     assert [one.subjects for one in done.shortfalls] == [[url(30), "n030"]]
     assert (lots(done), done.usage.model_calls) == ([n for n in EVERY[::10] if n != 30], 3)
+
+
+def test_a_document_that_kills_the_interpreter_after_a_pause_costs_only_itself(
+    client, model_server
+):
+    model_server.script(otherwise=lambda request: '{"n": 1}')
+    fault = "if n == 30: extract([d], 'Which lot?', {'n': 'integer'}), 'x' * 10**11"
+    done = client.run(code=WORK % fault + "map_docs(work, 'leaks')")
+    assert [one.subjects for one in done.shortfalls] == [[url(30), "n030"]]
+    assert lots(done) == [n for n in EVERY[::10] if n != 30]
+
+
+def test_a_document_that_gave_nothing_is_not_recorded_whatever_its_function_called(client):
+    code = """
+def work(d):
+    emit([{"source": d["url"], "quote": q} for q in re.findall("leaks", d["text"])])
+    if d["id"] == "n001":
+        fetch("n002")
+        return d["url"]
+map_docs(work)"""
+    engine = client.services.engine
+    ledger = engine.ledger(engine.get(client.run(code=code).id))
+    assert {*ledger.read} == {*ledger.retrieved} == {*map(url, [1, 2, *EVERY[::10]])}
 
 
 @pytest.mark.parametrize("threshold", [NOTICES, NOTICES + 1])

@@ -1,9 +1,11 @@
 """A saved program that uses `map_docs` has the diffs and drift of one that uses `scan`."""
 
 import json
+import time
 
 import pytest
 
+from sac import Client
 from sac_sdk.documents import Document
 from sac_sdk.errors import Conflict
 from tests.fixtures.model import run
@@ -61,6 +63,23 @@ def test_documents_that_gave_nothing_are_in_no_record_that_is_read_whole(client,
     assert sum(source["read"] for source in baseline["sources"].values()) == 120
     [marks] = tmp_path.glob("baselines/**/*-marks/*")  # the first run's have gone
     assert len(json.loads(marks.read_text())["digests"]) == 120
+
+
+def test_what_lies_beside_a_baseline_outlives_its_run_and_goes_with_its_program(
+    client, notices, tmp_path, monkeypatch
+):
+    client.programs.put("mapped", MAPPED)
+    with monkeypatch.context() as past:
+        past.setattr(time, "time", lambda now=time.time: now() - 3 * 86_400)
+        _, newer = client.run("mapped"), client.run("mapped")
+    with Client(home=tmp_path, environ={"SAC_RUN_DAYS": "2"}, collection="notices") as expiring:
+        expiring.run(code="1")
+    assert [path.parts[-3] for path in tmp_path.glob("runs/*/*/pages-*")] == [newer.id]
+    client.services.engine.delete(newer.id)  # as a bucket does, whatever a baseline names
+    notices.put("notices", [relabelled(600)])
+    assert [each["documents"] for each in client.run("mapped").findings["drift"]] == [1]
+    client.programs.delete("mapped")
+    assert not [path for path in tmp_path.glob("baselines/**/*") if path.is_file()]
 
 
 def test_a_question_that_maps_is_saved_with_its_filters_as_parameters(client, model_server):

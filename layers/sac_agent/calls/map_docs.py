@@ -44,7 +44,8 @@ def record_items(context: Context, ran: list[Outcome]) -> Phase:
     """Keep what is done and move the slice's start past it. One save does both, or neither."""
     [outcome], claim, items = ran, context.claim, context.state.items
     assert items and items.assignment
-    assignment, mapped, end = items.assignment, outcome.mapped or Mapped(), outcome.end
+    assignment, end = items.assignment, outcome.end
+    mapped = outcome.mapped or Mapped(in_hand=assignment.paused_on)
     _store_pages(claim, outcome, mapped)
     if isinstance(end, Paused):
         assignment.paused_on = mapped.in_hand
@@ -112,7 +113,7 @@ def collect(
     return [*brought, (rest, b"[]")]
 
 
-def summary(outcome: Outcome, branches: list[Claim]) -> str:
+def summary(outcome: Outcome, results: list[bytes], branches: list[Claim]) -> str:
     """One account of all the slices, for the step's output."""
     slices = [branch.state.items for branch in branches if branch.state.items]
     done, failed = sum(one.done for one in slices), sum(one.failed for one in slices)
@@ -120,6 +121,8 @@ def summary(outcome: Outcome, branches: list[Claim]) -> str:
     line = f"map_docs: {done:,} document{'s' * (done != 1)}, {failed:,} failed."
     if rows or outcome.rejected:
         line += f" emit: {rows:,} accepted, {outcome.rejected:,} rejected."
+    elif not failed and set(results) == {b"[]"}:
+        line += " None gave a result or a row, and changes to outer variables are not kept."
     examples = [one.message for one in outcome.shortfalls if one.kind == "item_failed"][:3]
     mend = 'To redo only these, filter with where={"url": [...]} or {"id": [...]}.'
     return lines(line, *examples, mend) if failed else line

@@ -36,7 +36,7 @@ class HostCalls:
         self._connect = connect
         self._output = output
         self._session: Session | None = None  # a step that calls nothing needs no index
-        self._shortfalls: dict[str, Shortfall] = {}  # by message
+        self._shortfalls: dict[tuple[str, ...], Shortfall] = {}  # by message and subjects
         self._called: set[str] = set()
 
     def answer(self, call: tuple[Any, ...]) -> ExternalResult | Pause | Returned:
@@ -138,7 +138,7 @@ class HostCalls:
         return value if isinstance(value, Pause) else {"return_value": value}
 
     def _fall_short(self, shortfall: Shortfall) -> None:
-        self._shortfalls.setdefault(shortfall.message, shortfall)
+        self._shortfalls.setdefault((shortfall.message, *shortfall.subjects), shortfall)
 
 
 def _is_two_texts(value: object) -> bool:

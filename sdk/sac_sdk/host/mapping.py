@@ -66,6 +66,7 @@ class Feed:
         self._documents: Iterator[Record] | None = None
         self._in_hand = deque([assignment.paused_on] if assignment.paused_on else [])
         self._held: Record | None = None
+        self._provisional: str | None = None  # its source, which stays on record if it gives rows
         self._page_size, self._page_began = 0, 0.0
         self._characters = 0
         self._emissions: list[Emission] = []
@@ -84,6 +85,10 @@ class Feed:
         if not isinstance(results[0], list):
             self._emissions += emissions if self._assignment.paused_on else own_rows(emissions)
         self._reported += len(emissions)
+        if self._provisional and not any(one.rows or one.rejected for one in emissions):
+            retrieval = self._session.retrieval
+            del retrieval.read[self._provisional], retrieval.retrieved[self._provisional]
+        self._provisional = None
         for document, result in zip(documents, results, strict=False):
             if isinstance(result, list):
                 mapped.failed.append(Failed(_named(document), str(result[0] if result else "")))
@@ -134,8 +139,10 @@ class Feed:
             and "text" in (document := self._in_hand[0])
             and document is not self._held
         ):
+            retrieval, source = self._session.retrieval, source_of(document)
             self._held = document
-            self._session.retrieval.hold(document)
+            self._provisional = None if source in retrieval.retrieved else source
+            retrieval.hold(document)
 
     def end(self, *, paused: bool) -> None:
         """Leave the session only the rows that stand, or that wait with a paused document."""
