@@ -6,13 +6,14 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tenacity import Retrying, retry_if_exception_type, wait_random
 
 from sac.connection import Connection, names_in
-from sac.programs import Programs, Watch, complete_diff
+from sac.programs import Programs, Watch, complete_diff, program_fields
 from sac.transports.port import segment
 from sac_agent.run import Budget, Further, StrategyName
 from sac_api import limits
@@ -29,13 +30,13 @@ from sac_api.schemas import (
     WebRequestPage,
 )
 from sac_sdk.documents import Document, Record
-from sac_sdk.errors import Forbidden, Invalid, NotFound, SacError, Throttled
+from sac_sdk.errors import Invalid, SacError, Throttled
 
 if TYPE_CHECKING:
+    from sac.library.documents import Retriever
     from sac.library.sdk import Sdk
     from sac_ingest.summary import Summary
     from sac_sdk.functions import Documents
-    from sac_sdk.host.session import Session
 
 STOP_SECONDS = 2  # given to a cancelled run to save its rows, before the process goes
 
@@ -71,26 +72,29 @@ class Client(Connection):
         query: str,
         k: int = 10,
         *,
-        collection: str | None = None,
+        collection: str | Sequence[str] | None = None,
         collections: Sequence[str] | None = None,
         **options: Any,
     ) -> list[Record]:
         """Ranked hits, with no model. `options` are `mode`, `sort` and the SDK's filters."""
-        place = fields_naming(names_in(collection, collections) or self.collections)
-        body = {"query": query, "k": k, **place, **options}
-        return self.api.call("POST", "/v1/search", _given(body), kind=Hits).results
+        body = {"query": query, "k": k, **fields_naming(self.names(collection, collections))}
+        hits = self.api.call("POST", "/v1/search", _given(body | options), kind=Hits)
+        for note in hits.notes:
+            warnings.warn(note, stacklevel=2)
+        return hits.results
 
     def count(self, query: str | None = None, **filters: Any) -> int:
         """The exact number of documents that have all the query's words and pass the filters."""
-        return int(self._retrieve("count", query, **filters)[1])
+        return int(self._retriever(filters).call("count", query))
 
     def facets(self, field: str, query: str | None = None, **filters: Any) -> dict[Any, int]:
         """Exact counts of the matches by a field. The key None counts those with no value."""
-        return dict(self._retrieve("facets", field, query, **filters)[1])
+        return dict(self._retriever(filters).call("facets", field, query))
 
-    def fetch(self, docs: "Documents", **place: Any) -> list[Record]:
+    def fetch(self, docs: "Documents | Iterator[Record | str]", **place: Any) -> list[Record]:
         """Whole documents for hits, ids or URLs, in order. It warns of any that it leaves out."""
-        return list(self._retrieve("fetch", docs, **place)[1])
+        given = list(docs) if isinstance(docs, Iterator) else docs
+        return list(self._retriever(place).call("fetch", given))
 
     def scan(
         self,
@@ -100,16 +104,7 @@ class Client(Connection):
         **filters: Any,
     ) -> Iterator[Record]:
         """Every match, whole, read a page at a time as the iterator is used."""
-        from sac_sdk.host.arguments import bind
-        from sac_sdk.index.port import Query
-
-        session, _ = self._retrieve("count", query, **filters)  # which raises, or warns, now
-        own = {name: filters[name] for name in filters.keys() - {"collection", "collections"}}
-        given = bind("scan", [query, limit, sort], own)
-        if limit is not None and limit < 0:
-            raise Invalid("limit must be 0 or more, or None for every match.")
-        asked = Query(text=query, filters=given["filters"], limit=limit, sort=sort)
-        return session.retrieval.collection.scan(asked)
+        return self._retriever(filters).scan(query, limit, sort)
 
     def sdk(
         self,
@@ -123,7 +118,7 @@ class Client(Connection):
         """Every SDK function, to call from your own code. `max_tokens` is for all their calls."""
         from sac.library.sdk import Sdk
 
-        names = names_in(collection, collections) or self.collections
+        names = self.names(collection, collections)
         return Sdk(self, names, params=dict(params or {}), web=web, max_tokens=max_tokens)
 
     def run_unsandboxed(
@@ -147,17 +142,10 @@ class Client(Connection):
 
         if (program is None) == (code is None):
             raise Invalid("Give exactly one of `program` and `code`.")
-        names, path = names_in(collection, collections) or self.collections, "<code>"
-        if program is not None and (code := program_fields(program).get("code")) is not None:
-            path = str(Path(program).expanduser().absolute())
-        elif code is None:
-            try:
-                saved = Programs(self.api, names, self._follow).get(str(program), version)
-            except NotFound:  # as with `run`, it may have been saved over other collections
-                saved = Programs(self.api, [], self._follow).get(str(program), version)
-            if saved.code is None:
-                raise Forbidden(f'This key may not read the source of "{program}". Use `run`.')
-            code, names, path = saved.code, names or saved.collections, f"<{program}>"
+        names, path = self.names(collection, collections), "<code>"
+        if program is not None:
+            code, path, names = Programs(self.api, names, self._follow).source(program, version)
+        assert code is not None
         given = declared(code).given(dict(params or {}))
         sdk = self.sdk(given, collections=names or None, web=web, max_tokens=max_tokens)
         execute(code, path, sdk.modules)
@@ -262,36 +250,20 @@ class Client(Connection):
 
     def runs(self, limit: int = 20, *, collection: str | None = None) -> list[RunSummary]:
         """The latest runs that covered the collection, or all of this client's; newest first."""
-        found: list[RunSummary] = []
         first, *others = [collection] if collection else self.collections or [""]
-        query: dict[str, object] = {"collection": first or None}
-        while len(found) < limit:
-            query["limit"] = min(limit - len(found), limits.PAGE_ITEMS)
-            page = self.api.call("GET", "/v1/runs", query=query, kind=RunPage)
-            found += [run for run in page.runs if set(others) <= set(run.collections)]
-            if not page.cursor:
-                break
-            query["cursor"] = page.cursor
-        return found
+        query = {"collection": first or None, "limit": min(limit, limits.PAGE_ITEMS)}
+        every = (run for page in self.api.pages("/v1/runs", RunPage, query) for run in page.runs)
+        return list(islice((r for r in every if set(others) <= set(r.collections)), max(limit, 0)))
 
     def web_requests(self, run_id: str) -> list[WebRequest]:
         """Every query and URL that a run sent out, or was refused."""
-        found: list[WebRequest] = []
-        path, cursor = f"/v1/runs/{segment(run_id)}/web", "0"
-        while cursor:
-            page = self.api.call("GET", path, query={"cursor": cursor}, kind=WebRequestPage)
-            found, cursor = found + page.requests, page.cursor or ""
-        return found
+        pages = self.api.pages(f"/v1/runs/{segment(run_id)}/web", WebRequestPage)
+        return [request for page in pages for request in page.requests]
 
     def verdicts(self, run_id: str) -> list[Verdict]:
         """The cells of a run that people have confirmed or corrected."""
-        path = f"/v1/runs/{segment(run_id)}/verdicts"
-        page = self.api.call("GET", path, kind=VerdictPage)
-        found = page.verdicts
-        while page.cursor:
-            page = self.api.call("GET", path, query={"cursor": page.cursor}, kind=VerdictPage)
-            found += page.verdicts
-        return found
+        pages = self.api.pages(f"/v1/runs/{segment(run_id)}/verdicts", VerdictPage)
+        return [verdict for page in pages for verdict in page.verdicts]
 
     def cancel(self, run_id: str) -> Run:
         """Stop a run, keeping its rows so far."""
@@ -323,25 +295,10 @@ class Client(Connection):
         run = self.api.call("POST", f"/v1/runs/{segment(run_id)}/resume", body, kind=Run)
         return self._follow(run, watch)
 
-    def _retrieve(
-        self,
-        function: str,
-        *args: Any,
-        collection: str | Sequence[str] | None = None,
-        collections: Sequence[str] | None = None,
-        **filters: Any,
-    ) -> tuple["Session", Any]:
-        """What a program's output would note becomes a warning."""
-        from sac.library.remote import RemoteCollection, session_over
+    def _retriever(self, keywords: dict[str, Any]) -> "Retriever":
+        from sac.library.documents import Retriever
 
-        if not isinstance(collection, str | None):  # as the SDK allows
-            collection, collections = None, collection
-        names = names_in(collection, collections) or self.collections
-        session = session_over(RemoteCollection(self.api, names))
-        value = session.call(function, args, filters)
-        for note in session.take_notes():
-            warnings.warn(note, stacklevel=3)
-        return session, value
+        return Retriever(self, keywords)
 
     def _follow(self, run: Run, watch: Watch | None) -> Run:
         seconds = 2 if self.hosted else 0.25
@@ -376,21 +333,6 @@ class Client(Connection):
             run.cursor, run.row_count = page.cursor, page.row_count
         complete_diff(self.api, run)
         return run
-
-
-def program_fields(program: str | Path) -> dict[str, str]:
-    """What a request needs to run a file, or a saved program. A file of that name comes first."""
-    path = Path(program).expanduser()
-    if "\n" in str(program):
-        raise Invalid("That is neither a file nor a name. Pass a program's source as `code`.")
-    if not (isinstance(program, Path) or path.suffix == ".py" or "/" in program or path.is_file()):
-        return {"program": program}
-    try:
-        return {"code": path.read_text("utf-8-sig")}
-    except OSError as error:
-        raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _budget(*figures: float | None) -> dict[str, Any]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sac_api.services import Services
 
 
-def names_in(collection: str | None, collections: Sequence[str] | None) -> list[str]:
+def names_in(collection: object, collections: Sequence[str] | None) -> list[str]:
     if isinstance(collections, str) or not isinstance(collection, str | None):
         raise Invalid("`collection` is one name, and `collections` is a list of names.")
     return named(collection, None if collections is None else list(collections))
@@ -55,6 +55,14 @@ class Connection:
     @property
     def hosted(self) -> bool:
         return self.services is None
+
+    def names(
+        self, collection: str | Sequence[str] | None, collections: Sequence[str] | None
+    ) -> list[str]:
+        """The collections of a call that reads. As in the SDK, `collection` may be a list."""
+        if not isinstance(collection, str | None) and collections is None:
+            collection, collections = None, collection
+        return names_in(collection, collections) or self.collections
 
     def close(self) -> None:
         self.api.transport.close()

@@ -116,14 +116,10 @@ def files(client: Connection, collection: str, *, failed: bool = False) -> Itera
                         documents=documents,
                         error=error,
                     )
-    query: dict[str, object] = {"failed": str(failed).lower()}
-    while client.hosted:
+    if client.hosted:
         route = f"/v1/collections/{segment(collection)}/files"
-        page = client.api.call("GET", route, query=query, kind=SourceFiles)
-        yield from page.files
-        if not page.cursor:
-            return
-        query["cursor"] = page.cursor
+        for page in client.api.pages(route, SourceFiles, {"failed": str(failed).lower()}):
+            yield from page.files
 
 
 def collection_for(places: Iterable[Place]) -> str:

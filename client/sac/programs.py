@@ -1,6 +1,7 @@
 """Saved programs, from Python: `client.programs`."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ from sac_agent.programs.store import checked
 from sac_api.caller import fields_naming
 from sac_api.programs.schemas import Program, ProgramPage, ProgramSummary, Saved
 from sac_api.schemas import Run
-from sac_sdk.errors import Conflict, SacError
+from sac_sdk.errors import Conflict, Forbidden, Invalid, NotFound, SacError
 from sac_sdk.filters import NO_COLLECTION
 
 Watch = Callable[[Run], None]
@@ -25,26 +26,40 @@ class Repaired(NamedTuple):
     tokens: int  # that the model took to mend it
 
 
+class Source(NamedTuple):
+    code: str
+    path: str  # for tracebacks and debuggers
+    collections: list[str]  # that it runs over
+
+
 class Programs:
     def __init__(
         self, api: Api, collections: Sequence[str], follow: Callable[[Run, Watch | None], Run]
     ) -> None:
-        self._api, self._follow = api, follow
-        self._fields = fields_naming([*collections])
+        self._api, self._follow, self._collections = api, follow, [*collections]
+        self._fields = fields_naming(self._collections)
         self._place = {name: ",".join(collections) for name in self._fields}  # in a query
 
     def list(self) -> list[ProgramSummary]:
-        found, cursor = [], None
-        while True:
-            query = {**self._place, "cursor": cursor}
-            page = self._api.call("GET", "/v1/programs", query=query, kind=ProgramPage)
-            found += page.programs
-            if not (cursor := page.cursor):
-                return sorted(found, key=lambda program: (program.name, program.collections))
+        pages = self._api.pages("/v1/programs", ProgramPage, self._place)
+        found = (program for page in pages for program in page.programs)
+        return sorted(found, key=lambda program: (program.name, program.collections))
 
     def get(self, name: str, version: int | None = None) -> Program:
         query = {**self._place, "version": version}
         return self._api.call("GET", _path(name), query=query, kind=Program)
+
+    def source(self, program: str | Path, version: int | None = None) -> Source:
+        """Of a file or a saved program, which is found as `run` finds it."""
+        if (code := program_fields(program).get("code")) is not None:
+            return Source(code, str(Path(program).expanduser().absolute()), self._collections)
+        try:
+            saved = self.get(str(program), version)
+        except NotFound:  # it may have been saved over other collections
+            saved = Programs(self._api, [], self._follow).get(str(program), version)
+        if saved.code is None:
+            raise Forbidden(f'This key may not read the source of "{program}". Use `run`.')
+        return Source(saved.code, f"<{program}>", self._collections or saved.collections)
 
     def save(self, name: str, run_id: str) -> Saved:
         """Keep a run's program, once a replay has given the same rows. `Conflict` if none does."""
@@ -103,6 +118,21 @@ class Programs:
 
     def _run(self, run_id: str | None) -> Run:
         return self._follow(self._api.call("GET", f"/v1/runs/{run_id}", kind=Run), None)
+
+
+def program_fields(program: str | Path) -> dict[str, str]:
+    """What a request needs to run a file, or a saved program. A file of that name comes first."""
+    path = Path(program).expanduser()
+    if "\n" in str(program):
+        raise Invalid("That is neither a file nor a name. Pass a program's source as `code`.")
+    if not (isinstance(program, Path) or path.suffix == ".py" or "/" in program or path.is_file()):
+        return {"program": program}
+    try:
+        return {"code": path.read_text("utf-8-sig")}
+    except OSError as error:
+        raise Invalid(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise Invalid(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def complete_diff(api: Api, run: Run) -> None:

@@ -29,13 +29,14 @@ class Deleted(Struct):
     deleted: str
 
 
-class Hits(Struct):
+class Hits(Struct, omit_defaults=True):
     results: list[Record]
+    notes: list[str] = []  # what a program's output would say, as of documents that were left out
 
 
 class HitLists(Struct):
     results: list[list[Record]]
-    notes: list[str] = []  # what a program's output would say, as of documents that were left out
+    notes: list[str] = []
 
 
 class Count(Struct):
@@ -109,7 +110,7 @@ class Run(RunSummary, kw_only=True):
     progress: Progress | None = None
 
     def to_pandas(self) -> Any:
-        """The rows as a data frame. It warns if the run did not complete."""
+        """The rows as a data frame. It warns if rows may be missing."""
         from sac_api.runs import notebook
 
         return notebook.frame(self, "pandas")
@@ -124,6 +125,12 @@ class Run(RunSummary, kw_only=True):
         from sac_api.runs import notebook
 
         return notebook.html(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook saves this beside the table. In its place, `repr` would have every row."""
+        from sac_api.runs import notebook
+
+        printer.text(notebook.plain(self))
 
 
 class CallResult(Struct):

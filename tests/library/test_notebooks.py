@@ -5,6 +5,7 @@ import re
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import lxml.html
 import pytest
@@ -56,6 +57,19 @@ def test_the_table_shows_text_as_text_and_says_what_it_lacks(run):
     assert page.xpath("//p/text()") == [": 60 rows, of which 50 are shown", text, text]
 
 
+def test_the_text_that_a_notebook_saves_beside_the_table_has_no_rows(run):
+    said = []
+    replace(run, answer="Six.")._repr_pretty_(SimpleNamespace(text=said.append), False)
+    assert said == ["completed: 6 rows\nSix."]
+
+
+def test_a_long_integer_keeps_its_digits_beside_a_gap_or_a_fraction(run):
+    long = 2**53 + 1
+    run.rows = [{"gap": long, "mixed": long}, {"mixed": 0.5}] * 3
+    assert run.to_pandas().iloc[0].to_dict() == {"gap": long, "mixed": long}
+    assert run.to_polars().to_dicts()[0] == {"gap": long, "mixed": str(long)}
+
+
 def test_a_frame_has_every_column_and_value_whatever_their_types(run):
     last = {"n": 2.5, "v": "one", "late": {"a": 1}, "source": ["a", "b"], "quote": ["q"]}
     run.rows = [{"n": 1, "v": 1, "source": "a", "quote": []}] * 200 + [last]
@@ -68,6 +82,11 @@ def test_a_frame_has_every_column_and_value_whatever_their_types(run):
 def test_a_frame_warns_of_a_partial_run_and_names_a_missing_package(run, monkeypatch):
     with pytest.warns(UserWarning, match="incomplete, so rows may be missing"):
         assert len(replace(run, status="incomplete").to_pandas()) == 6
+    with pytest.warns(UserWarning, match="the first 6 of 9 rows"):
+        replace(run, row_count=9).to_pandas()
+    partial = SimpleNamespace(ended="budget", summary="9% of the text was read.")
+    with pytest.warns(UserWarning, match="Coverage: 9% of"):
+        replace(run, coverage=[partial]).to_polars()
     monkeypatch.setitem(sys.modules, "polars", None)
     with pytest.raises(SacError, match="pip install polars"):
         run.to_polars()

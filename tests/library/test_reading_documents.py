@@ -2,6 +2,7 @@
 
 import json
 from itertools import islice
+from pathlib import Path
 
 import pytest
 from opensearchpy import OpenSearch, helpers
@@ -34,6 +35,7 @@ def test_each_gives_what_it_gives_in_a_program(connect, served, small_pages):
         'list(scan(None, 4, "-published", where={"id": ["red-1", "red-3", "blue-2"]}))',
         "list(scan(limit=0))",
         'fetch(["https://red.example/2", {"id": "blue-1"}, "red-2"])',
+        'fetch(f"red-{n}" for n in (3, 1))',
     ]
     client = connect()
     own = {name: getattr(client, name) for name in ("count", "facets", "scan", "fetch")}
@@ -48,6 +50,10 @@ def test_what_is_left_out_is_a_warning_and_a_mistake_is_raised_at_once(connect, 
         assert ids(client.fetch(["absent", "red-1"])) == ["red-1"]
     with pytest.warns(UserWarning, match="Undated.*: 1"):
         client.scan(after="2024")
+    with pytest.warns(UserWarning, match="Undated.*: 1"):
+        client.search("herons", after="2024", collection=["default"])
+    with pytest.raises(Invalid, match=r"^facets\(\): No field"):
+        client.facets("absent")
     assert "Undated" in served.post("/v1/scan", {"after": "2024"}).json()["notes"][0]
     with pytest.raises(Invalid, match="Did you mean site"):
         client.scan(sight="red.example")
@@ -57,6 +63,11 @@ def test_what_is_left_out_is_a_warning_and_a_mistake_is_raised_at_once(connect, 
         client.scan(collection="absent")
     for cursor in ("nonsense", "é", "W10=", "W3sib2YiOjB9XQ=="):
         assert served.post("/v1/scan", {"cursor": cursor}).status_code == 400
+
+
+def test_the_command_says_what_a_search_left_out(served, sac):
+    sac("ingest", str(Path(__file__)))
+    assert "Undated, so left out" in sac("search", "herons", "--after", "2024").err
 
 
 def test_a_key_sees_only_its_scope_even_with_the_cursor_of_another(connect, served, small_pages):

@@ -133,6 +133,35 @@ def test_map_docs_reads_more_than_a_step_may(connect, monkeypatch):
     assert (sdk.result().status, sdk.result().row_count) == ("completed", 6)
 
 
+@pytest.mark.parametrize("call", ["map_docs(fail)", "parallel(fail, scan())"])
+def test_each_failed_document_is_named_however_alike_their_urls(served, call):
+    urls = [f"https://long.example/{'x' * 90}/{n}" for n in range(2)]
+    served.put([{"id": url[-1], "url": url, "text": "A wren."} for url in urls], "long")
+    client = Client(environ=served.environment, collection="long")
+    run = both_ways(client, f"fail = lambda d: 1 / 0\nparallel(lambda _: {call}, [0])")
+    assert [one.subjects for one in run.shortfalls] == [[url] for url in urls]
+
+
+def test_map_docs_refuses_a_limit_and_an_interrupt_leaves_it_incomplete(served):
+    def interrupted(doc):
+        raise KeyboardInterrupt
+
+    sdk = Client(environ=served.environment).sdk()
+    with pytest.raises(ValueError, match="no argument 'limit'"):
+        sdk.map_docs(len, limit=1)
+    with pytest.raises(KeyboardInterrupt):
+        sdk.map_docs(interrupted)
+    assert (sdk.result().status, sdk.result().error) == (
+        "incomplete",
+        "map_docs() was interrupted.",
+    )
+
+
+def test_a_phrase_is_filtered_with_no_collection(tmp_path):
+    sdk = Client(home=tmp_path, environ={}).sdk()
+    assert sdk.filter_docs([{"text": "Two herons."}], phrase="heron")
+
+
 def test_a_failed_call_that_was_caught_leaves_the_result_incomplete(connect):
     code = "try:\n    count()\nexcept Exception:\n    pass"
     run = connect(collection="absent").run_unsandboxed(code=code)

@@ -50,12 +50,8 @@ class EngineCalls:
         return run, result.value
 
     def _result(self, run_id: str) -> CallResult:
-        parts, cursor, path = [], "0", f"/v1/runs/{run_id}/result"
-        while cursor:
-            part = self._client.api.call("GET", path, query={"cursor": cursor}, kind=ResultPart)
-            parts.append(part.data)
-            cursor = part.cursor or ""
-        return msgspec.json.decode(b"".join(parts), type=CallResult)
+        parts = self._client.api.pages(f"/v1/runs/{run_id}/result", ResultPart)
+        return msgspec.json.decode(b"".join(part.data for part in parts), type=CallResult)
 
 
 def has_returned(run: Run) -> bool:

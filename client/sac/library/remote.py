@@ -16,7 +16,7 @@ from sac_api import limits, schemas
 from sac_api.caller import fields_naming
 from sac_sdk import limits as sdk_limits
 from sac_sdk.documents import Record, Scalar, unqualified
-from sac_sdk.errors import Conflict, Throttled
+from sac_sdk.errors import Conflict, Invalid, Throttled, TooLarge
 from sac_sdk.host.arguments import brief, source_of
 from sac_sdk.host.delivery.emit import Delivery
 from sac_sdk.host.retrieval import Retrieval, check_hits
@@ -86,7 +86,10 @@ class RemoteCollection:
             reraise=True,
         )
         send = partial(self._api.call, "POST", f"/v1/{route}", body, headers=headers, kind=kind)
-        return cast(T, retrying(send))
+        try:
+            return cast(T, retrying(send))
+        except (Invalid, TooLarge) as error:  # the session here names the function too
+            raise type(error)(str(error).removeprefix(f"{route}(): ")) from None
 
     def _by_id(self, query: Query) -> Iterator[Record]:
         size = min(query.limit or sys.maxsize, limits.PAGE_DOCUMENTS)

@@ -19,12 +19,13 @@ from sac.library.remote import RemoteCollection, session_over
 from sac_agent.shortfalls import record, rejections
 from sac_api.schemas import Run
 from sac_sdk.documents import Record, checksum
-from sac_sdk.errors import Invalid, OutOfRange, SacError, TooLarge
+from sac_sdk.errors import Invalid, NotFound, OutOfRange, SacError, TooLarge
 from sac_sdk.filters import View
 from sac_sdk.host.arguments import bind
 from sac_sdk.host.pages import KeptPages, NotFetched
 from sac_sdk.host.session import Pause
 from sac_sdk.index.analysis import holding
+from sac_sdk.index.languages import ENGLISH
 from sac_sdk.index.port import Query
 from sac_sdk.messages.reading import caveat
 from sac_sdk.messages.web import WebAccess
@@ -65,7 +66,7 @@ class Sdk:
         self._lock = threading.RLock()
         self._thread = threading.local()  # `emissions` are those of the item that it is at
         self._emissions: list[Emission] = []
-        self._shortfalls: dict[str, Shortfall] = {}  # by message
+        self._shortfalls: dict[tuple[str, ...], Shortfall] = {}  # by message and subjects
         self._answer: str | None = None
         self.modules = Modules(self._call, params)
         vars(self.modules.sdk).update(parallel=self._parallel, map_docs=self._map_docs)
@@ -116,14 +117,19 @@ class Sdk:
         """Answers `inside.py`, as the sandbox's host does."""
         with self._lock:
             if name == "holding":
-                language = self._session.retrieval.collection.info().language
-                return holding(given[0], given[1], language)
+                return holding(given[0], given[1], self._language())
             try:
                 with self._as_in_a_program(name):
                     # A copy, so that no quote is checked against a text that the caller changed.
                     return _copied(self._serve(name, *given))
             except NotFetched as missing:
                 return "fetch first", missing.urls
+
+    def _language(self) -> str:
+        try:
+            return self._session.retrieval.collection.info().language
+        except NotFound:  # a program may filter items of its own, with no collection
+            return ENGLISH
 
     @contextmanager
     def _as_in_a_program(self, name: str) -> Iterator[None]:
@@ -171,19 +177,30 @@ class Sdk:
     def _parallel(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         if not callable(function) or isinstance(items, str):
             raise TypeError("parallel(function, items) takes a function, and then a list.")
-        return [self._item("parallel", function, item) for item in items]
+        return list(self._each("parallel", function, items))
 
     def _map_docs(
         self, function: Callable[[Record], Any], query: str | None = None, **filters: Any
     ) -> list[Any]:
         if not callable(function):
             raise TypeError("map_docs(function, query, **filters) takes a function first.")
-        results = (self._item("map_docs", function, one) for one in self._matches(query, filters))
+        results = self._each("map_docs", function, self._matches(query, filters))
         return [result for result in results if result is not None]
+
+    def _each(
+        self, name: str, function: Callable[[Any], Any], items: Iterable[Any]
+    ) -> Iterator[Any]:
+        """A notebook outlives an interrupt, and so do the rows that were emitted before it."""
+        try:
+            for item in items:
+                yield self._item(name, function, item)
+        except (KeyboardInterrupt, BdbQuit):
+            self._fall_short(Shortfall("stopped", f"{name}() was interrupted."))
+            raise
 
     def _matches(self, query: str | None, filters: dict[str, Any]) -> Iterator[Record]:
         with self._as_in_a_program("map_docs"):
-            given = bind("scan", [query], self.modules.inside._sendable(filters))
+            given = bind("map_docs", [None, query], self.modules.inside._sendable(filters))
             self._session.retrieval.count(query, given["filters"])
             asked = Query(text=query, filters=given["filters"])
             for document in self._session.retrieval.collection.scan(asked):
@@ -224,7 +241,7 @@ class Sdk:
         self._session.retrieval.pages = KeptPages(WebAccess(self._web, self._engine.traffic))
 
     def _fall_short(self, *shortfalls: Shortfall) -> None:
-        self._shortfalls |= {shortfall.message: shortfall for shortfall in shortfalls}
+        self._shortfalls |= {(one.message, *one.subjects): one for one in shortfalls}
 
 
 def _documented(function: Callable[..., Any], name: str) -> Callable[..., Any]:

@@ -1,7 +1,7 @@
 """Carries a client's request to the routes, and reads what comes back."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Protocol, TypeVar, overload
 from urllib.parse import quote
 
@@ -12,6 +12,11 @@ from sac_api.schemas import Problem
 from sac_sdk.errors import Invalid, SacError, error_named
 
 T = TypeVar("T")
+P = TypeVar("P", bound="Page")
+
+
+class Page(Protocol):
+    cursor: str | None
 
 
 class Transport(Protocol):
@@ -82,6 +87,13 @@ class Api:
             return msgspec.json.decode(reply.whole() or b"null", type=kind)
         except msgspec.DecodeError as error:
             raise SacError(f"That is not this API's reply ({error}). Check SAC_API_URL.") from None
+
+    def pages(self, path: str, kind: type[P], query: Mapping[str, object] = {}) -> Iterator[P]:
+        """Each page of a listing, asked for only when it is wanted."""
+        yield (page := self.call("GET", path, query=query, kind=kind))
+        while page.cursor:
+            query = {**query, "cursor": page.cursor}
+            yield (page := self.call("GET", path, query=query, kind=kind))
 
 
 def segment(name: str) -> str:

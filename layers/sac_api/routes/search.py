@@ -29,5 +29,5 @@ def search(call: ApiCall, body: SearchRequest) -> Hits:
     names = named(body.collection, body.collections) or [call.caller.home]
     view = call.caller.narrowed(body.scope).view(*names)
     rest = msgspec.structs.replace(body, collection=None, collections=None, scope=None)
-    arguments = msgspec.to_builtins(rest)
-    return Hits(call.services.sandbox.query(view, "search", arguments))
+    arguments = {"function": "search", "given": msgspec.to_builtins(rest)}
+    return Hits(*call.services.sandbox.query(view, "noted", arguments))

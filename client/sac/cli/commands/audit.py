@@ -1,9 +1,11 @@
+from itertools import islice
+
 import click
 
 from sac import terminal
 from sac.cli import options
 from sac_api import limits
-from sac_api.schemas import AuditPage, AuditRecord
+from sac_api.schemas import AuditPage
 
 
 @click.command("audit")
@@ -13,15 +15,9 @@ from sac_api.schemas import AuditPage, AuditRecord
 def command(key_id: str | None, limit: int, as_json: bool) -> None:
     """Show which key ran what. --json lists the documents that each run cited."""
     api = options.connect().api
-    records: list[AuditRecord] = []
-    cursor = None
-    while len(records) < limit:
-        size = min(limit - len(records), limits.PAGE_ITEMS)
-        query = {"key_id": key_id, "limit": size, "cursor": cursor}
-        page = api.call("GET", "/v1/audit", query=query, kind=AuditPage)
-        records += page.records
-        if not (cursor := page.cursor):
-            break
+    query = {"key_id": key_id, "limit": min(limit, limits.PAGE_ITEMS)}
+    pages = api.pages("/v1/audit", AuditPage, query)
+    records = list(islice((record for page in pages for record in page.records), limit))
     if as_json:
         terminal.print_json({"records": records})
     elif not records:

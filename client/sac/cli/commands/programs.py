@@ -6,8 +6,7 @@ import msgspec
 
 from sac import terminal
 from sac.cli import options, program_report, run_report
-from sac.client import program_fields
-from sac.programs import complete_diff
+from sac.programs import complete_diff, program_fields
 from sac_api.caller import fields_naming
 from sac_api.programs.schemas import Program, Saved
 from sac_sdk.errors import Forbidden, Invalid, SacError

@@ -9,7 +9,8 @@ import click
 
 from sac import terminal
 from sac.cli import options, program_report, run_report
-from sac.client import Client, program_fields
+from sac.client import Client
+from sac.programs import program_fields
 from sac_api.schemas import Run
 from sac_sdk.errors import Invalid, NotFound, SacError
 

@@ -1,3 +1,4 @@
+import warnings
 from typing import Any
 
 import click
@@ -22,7 +23,12 @@ def command(
 ) -> None:
     """Search for ranked hits, with no model."""
     given = {name: value for name, value in filters.items() if value}
-    hits = options.connect(*collections).search(query, k, **given)
+    client = options.connect(*collections)
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", UserWarning)
+        hits = client.search(query, k, **given)
+    for note in notes:
+        terminal.note(str(note.message), "yellow")
     if as_json:
         terminal.print_json({"results": hits})
         return
