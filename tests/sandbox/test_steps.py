@@ -348,4 +348,5 @@ def test_a_phrase_is_filtered_even_where_the_host_cannot_be_called(notebook):
 docs = [{'text': 'Plain C.'}, {'text': 'In c++ too.'}]
 saying = lambda phrase='C++', _=None: len(filter_docs(docs, phrase=phrase))
 defaultdict(saying)['a'], list(map(saying, ['c'], [0]))"""
-    assert notebook.output(code) == "(1, [1])\n"
+    output = notebook.output(code)
+    assert "(1, [1])\n" in output and "phrase matches only as written" in output

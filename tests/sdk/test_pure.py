@@ -47,6 +47,12 @@ FIELDS = {
     "**Risk:** high\n**Owner**: Ann\r\n": {"Risk": "high", "Owner": "Ann"},
     "Risk\nhigh\n\nFixed in\n* 2.1\n* 3.0\n\nText.": {"Risk": "high", "Fixed in": "* 2.1\n* 3.0"},
     "Fixes:\n\n- a\n- b\n\n**Owner**\n\nAnn": {"Fixes": "- a\n- b", "Owner": "Ann"},
+    "Fixed in\n\n- 2.1\n- 3.0\n\nThe end\n\nof it": {"Fixed in": "- 2.1\n- 3.0"},
+    "Steps\r\n\r\n\r\n1. Stop\n2. Go\n\nFixes:\n\n\n- a": {
+        "Steps": "1. Stop\n2. Go",
+        "Fixes": "- a",
+    },
+    "Details\n\n- Owner: Ann": {"Details": "- Owner: Ann", "Owner": "Ann"},
     "Summary: a line that\nwraps\nRisk: low": {"Summary": "a line that\nwraps", "Risk": "low"},
     "Version: \nRisk: low": {"Version": "", "Risk": "low"},
     "| Paid | June |\nThanks": {"Paid": "June"},

@@ -63,7 +63,8 @@ def filter_docs(items: list[dict[str, Any]], **filters: Any) -> list[dict[str, A
         except Exception as error:
             if "cannot suspend" not in str(error):
                 raise
-            # The host cannot be called from here, so only the phrase as it is written will do.
+            # The host, which has the stemmer, cannot be called from here.
+            print("filter_docs: here, phrase matches only as written. A loop matches it by stem.")
             words = r"\s+".join([re.escape(word) for word in phrase.split()])
             exact = re.compile(rf"(?i)(?<!\w){words}(?![\w+#])")
             items = [i for i in items if exact.search(f"{i.get('title') or ''}\0{_body(i)}")]

@@ -115,7 +115,7 @@ def fields(text: dict[str, Any] | str, items: bool = False) -> dict[str, Any]:
         if below and below[0] in _OPENERS and _is_underline(below) and opens:
             continue
         label, value = _labelled(line)
-        if not label and opens and _is_label_line(line, below):
+        if not label and opens and _is_label_line(line, below or _list_start(lines, n)):
             label = _plain(line)
         opens = False
         if label:
@@ -314,11 +314,23 @@ def _is_label_line(line: str, below: str) -> bool:
     return below.startswith(_BULLETS) or not _labelled(below)[0] or len(below) > _LABEL_CHARACTERS
 
 
+def _after_blanks(lines: list[str], n: int) -> int:
+    while n < len(lines) and not lines[n].strip():
+        n += 1
+    return n
+
+
+def _list_start(lines: list[str], n: int) -> str:
+    """The next line that is not blank, if it is a list's item."""
+    n = _after_blanks(lines, n)
+    return lines[n].strip() if n < len(lines) and _marker(lines[n]) else ""
+
+
 def _value(lines: list[str], n: int, first: str, in_list: bool) -> tuple[str, int, int]:
     """A value that starts with `first` and runs on from line `n`, its end, and the next to read."""
     parts = [first] if first else []
     if not first and n + 1 < len(lines) and not lines[n].strip():
-        n += 1
+        n = _after_blanks(lines, n) if _list_start(lines, n) else n + 1
     listing = False
     while n < len(lines):
         line = lines[n].strip()
