@@ -36,20 +36,27 @@ calls together, narrow searches with filters, and fetch only what a snippet does
 For a count or a full list, make sure that you have seen every match."""
 
 
-class Search(Action):
+class _Filtered(Action, kw_only=True):
+    k: int = 10
+    site: str = ""
+    url_prefix: str = ""
+    after: str = ""
+    before: str = ""
+
+    @property
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value}
+
+
+class Search(_Filtered):
     """Ranked keyword search. Gives each hit's source, title, date and best passage.
     Dates are YYYY-MM-DD (after inclusive, before exclusive) and leave out undated documents."""
 
     query: str
-    k: int = 10
-    site: str = ""
-    url_prefix: str = ""
     phrase: str = ""
-    after: str = ""
-    before: str = ""
 
     def __call__(self, context: Context) -> str:
-        arguments = {name: value for name, value in asdict(self).items() if value}
+        arguments = self.given
         return _look_up(context, self, lambda: (_query(context, "search", arguments), []), _snippet)
 
 
@@ -67,19 +74,14 @@ class Fetch(Action):
         return _query(context, "fetch", {"docs": self.sources}), []
 
 
-class WebSearch(Action):
+class WebSearch(_Filtered):
     """Search the web with one query or several at once. Gives each hit's URL, title, date and
     snippet, once. Dates are YYYY-MM-DD (after inclusive, before exclusive)."""
 
     queries: list[str]
-    k: int = 10
-    site: str = ""
-    url_prefix: str = ""
-    after: str = ""
-    before: str = ""
 
     def __call__(self, context: Context) -> str:
-        shared = {name: value for name, value in asdict(self).items() if value}
+        shared = self.given
         shared.pop("queries", None)
         queries = [shared | {"query": query} for query in self.queries]
         return _look_up(context, self, lambda: _web_hits(context, queries), _snippet)

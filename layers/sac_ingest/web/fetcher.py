@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import httpx2
+from tenacity import RetryCallState, Retrying, retry_if_exception_type, stop_after_attempt
 
 from sac_ingest import limits
 from sac_ingest.web.addresses import resolve, site
@@ -16,6 +17,10 @@ _SILENCE_SECONDS = 30
 
 class Halt(SacError):
     """Nothing more should be asked of this site now."""
+
+
+class _Busy(Unavailable):
+    """Another try may do."""
 
 
 class Fetcher:
@@ -40,28 +45,37 @@ class Fetcher:
             if asked > limits.WAIT_SECONDS:
                 raise Halt(f"Its robots.txt asks for {asked:g} seconds between pages: too slow.")
             self._delay = max(self._delay, asked)
-            self._not_before = time.monotonic() + self._delay
+            self._pause(self._delay)
         return self._rules[address].allows(url)
 
     def get(self, url: str, headers: dict[str, str]) -> httpx2.Response:
-        for attempt in range(limits.ATTEMPTS):
-            time.sleep(max(0, self._not_before - time.monotonic()))
-            pause = self._delay * 2 ** (attempt + 1)
-            try:
-                reply = self._download(url, headers)
-            except httpx2.HTTPError as error:
-                reason = f"No answer: {str(error) or type(error).__name__}."
-            else:
-                if reply.status_code not in BUSY:
-                    self._not_before = time.monotonic() + self._delay
-                    return reply
-                reason = f"The site answered {reply.status_code} {reply.reason_phrase}."
-                asked = retry_after(reply.headers)
-                if asked > limits.WAIT_SECONDS:
-                    raise Halt(f"The site asks to be left for {asked:,.0f} seconds. Try later.")
-                pause = max(pause, asked)
-            self._not_before = time.monotonic() + pause
-        raise Unavailable(reason)
+        retrying = Retrying(
+            retry=retry_if_exception_type(_Busy),
+            stop=stop_after_attempt(limits.ATTEMPTS),
+            after=self._back_off,  # and not `wait`: the last pause holds for the next address too
+            reraise=True,
+        )
+        return retrying(self._try, url, headers)
+
+    def _try(self, url: str, headers: dict[str, str]) -> httpx2.Response:
+        time.sleep(max(0, self._not_before - time.monotonic()))
+        try:
+            reply = self._download(url, headers)
+        except httpx2.HTTPError as error:
+            raise _Busy(f"No answer: {str(error) or type(error).__name__}.") from None
+        if reply.status_code not in BUSY:
+            self._pause(self._delay)
+            return reply
+        if (asked := retry_after(reply.headers)) > limits.WAIT_SECONDS:
+            raise Halt(f"The site asks to be left for {asked:,.0f} seconds. Try later.")
+        self._pause(asked)
+        raise _Busy(f"The site answered {reply.status_code} {reply.reason_phrase}.")
+
+    def _back_off(self, state: RetryCallState) -> None:
+        self._pause(self._delay * 2**state.attempt_number)
+
+    def _pause(self, seconds: float) -> None:
+        self._not_before = max(self._not_before, time.monotonic() + seconds)
 
     def _download(self, url: str, headers: dict[str, str]) -> httpx2.Response:
         ends = time.monotonic() + limits.PAGE_SECONDS
