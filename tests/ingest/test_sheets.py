@@ -1,10 +1,17 @@
+from pathlib import Path
+
+import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
+from openpyxl.styles import Font
 
 from sac_sdk.errors import SacError
-from tests.fixtures.office import open_document, workbook
+from tests.fixtures.office import open_document, saved, workbook
 
+SAVED = Path(__file__).parent / "saved_by_libreoffice"
 DEPOTS = [["Depot", "Pallets"], ["Alder", 10], ["Birch", 20]]
 DRIVERS = [["Driver", "Age"], ["Ann", 41], ["Bo", 52]]
 
@@ -146,6 +153,46 @@ def test_an_opendocument_sheet_is_read_as_a_workbook_is(folder):
     first, second = folder.read("a.ods", content).documents
     assert first.text == "region: North\nrate: 7.5%\ndue: 2024-03-05"
     assert second.fields == {"region": "North", "rate": 0.075}
+
+
+def marked_workbook():
+    struck, raised = InlineFont(strike=True), InlineFont(vertAlign="superscript")
+    book = openpyxl.Workbook()
+    for row in [
+        ["Url", "Price", CellRichText("Dose m", TextBlock(raised, "2")), "Note"],
+        ["https://a.example/", 90, CellRichText("10", TextBlock(raised, "3")), "gone"],
+        ["https://b.example/", 80, "low", CellRichText("was ", TextBlock(struck, "5 €"), " 4 €")],
+        ["https://c.example/", 70, CellRichText("1", TextBlock(raised, "st")), "new"],
+    ]:
+        book.active.append(row)
+    book.active["D4"] = CellRichText("old", TextBlock(InlineFont(strike=False), " new"))
+    for name in ("A2", "B2", "D2", "D4"):
+        book.active[name].font = Font(strike=True)
+    book.active["B2"].number_format = '"$"0'
+    return saved(book)
+
+
+@pytest.mark.parametrize("copy", [None, "marked.xlsx", "marked.xls", "marked.ods"])
+def test_struck_and_raised_text_is_marked_and_a_struck_number_is_no_value(folder, copy):
+    """The copies are `marked_workbook` after `soffice --convert-to`."""
+    content = (SAVED / copy).read_bytes() if copy else marked_workbook()
+    read = folder.read(copy or "a.xlsx", content)
+    assert read.column("price") == [None, 80, 70]
+    assert "price: ~~$90~~\n" in read.documents[0].text
+    assert read.documents[0].url == "https://a.example/"
+    assert read.column("dose_m2") == ["10^3", "low", "1st"]
+    assert read.column("note") == ["~~gone~~", "was ~~5 €~~ 4 €", "~~old~~ new"]
+
+
+def test_an_opendocument_cell_is_struck_by_the_style_of_its_column(folder):
+    line = '<style:text-properties style:text-line-through-style="solid"/>'
+    column = '<table:table-column table:default-cell-style-name="x"/>'
+    rows = f"<table:table-row>{cell('Shut')}</table:table-row>"
+    body = f'<table:table table:name="S">{column}{rows}</table:table>'
+    content = open_document(
+        "spreadsheet", body, f'<style:style style:name="x">{line}</style:style>'
+    )
+    assert folder.read("a.ods", content).only.text == "# S\n\n~~Shut~~"
 
 
 def test_a_cell_repeated_without_end_is_refused(folder):

@@ -17,6 +17,7 @@ _RESERVED = {
 }
 # No value, in a column of numbers or dates. Among words they may be words: NA is Namibia.
 MISSING = re.compile(r"(?i)n/?a|nan|null|none|[-+]?inf(inity)?|[-–—?]+|#[a-z/0]+[!?]?")
+STRUCK = re.compile(r"~~((?:(?!~~).)+)~~", re.DOTALL)  # as a whole, so it is no value either
 # Digits, but 1.10 is not 1.1, and nobody adds them up.
 _CODE_NAME = re.compile(r"(?i)(^|[_.])(version|zip|zipcode|postcode|phone)$")
 _UNIT_SIGN = re.compile(r"[$€£¥%]")
@@ -180,4 +181,4 @@ def _classify_text(text: str, is_untyped: bool) -> tuple[str, dict[str, str]]:
             return "boolean", {}
     if days := dates.readings(text):
         return "date", dict(days.items())
-    return ("missing" if MISSING.fullmatch(text) else "keyword"), {}
+    return ("missing" if MISSING.fullmatch(text) or STRUCK.fullmatch(text) else "keyword"), {}

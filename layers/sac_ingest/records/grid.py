@@ -68,7 +68,7 @@ def _table(
                 "Put quotation marks around a value that holds the separator."
             )
         else:
-            yield _record(line, names, table)
+            yield _record(line.marked() if line.shown else line, names, table)
         line = following
 
 

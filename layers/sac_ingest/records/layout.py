@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import dropwhile, groupby, islice, pairwise
 from operator import itemgetter
 
@@ -17,11 +17,15 @@ _ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+|https?://\S+")
 _IN_VIEW = 12  # rows above and below an empty one that tell whether a table ends there
 
 
+class Marked(str):
+    """A cell as shown, with marks for struck or raised text. In a record it replaces the value."""
+
+
 @dataclass(slots=True)
 class Line:
     place: str
     cells: list[Scalar]  # an empty one is ""
-    shown: dict[int, str] = field(default_factory=dict)  # numbers as formatted, by column
+    shown: dict[int, str] = field(default_factory=dict)  # formatted or `Marked`, by column
     spans: dict[int, int] = field(default_factory=dict)  # widths of merged cells, by column
     bold: bool = False
     gap: int = 0  # empty rows above it
@@ -39,6 +43,14 @@ class Line:
     @property
     def columns(self) -> set[int]:
         return {at for at, cell in enumerate(self.cells) if cell != ""}
+
+    def marked(self) -> "Line":
+        """With the marks that the search for tables and headers does without."""
+        own = {at: str(x) for at, x in self.shown.items() if isinstance(x, Marked)}
+        if not own:
+            return self
+        cells = [cell if cell == "" else own.get(at, cell) for at, cell in enumerate(self.cells)]
+        return replace(self, cells=cells)
 
     def spread(self) -> list[Scalar]:
         """Its cells, with a merged name in each column that it covers. An amount counts once."""

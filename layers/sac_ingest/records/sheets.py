@@ -6,15 +6,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import date, datetime, timedelta
+from itertools import count
 from typing import Any
 
 from sac_ingest import dates, limits
 from sac_ingest.file import File, clean
-from sac_ingest.formats.office import opendocument
+from sac_ingest.formats.office import cell_marks, opendocument
 from sac_ingest.formats.office.package import ENCRYPTED, Element, Package, attribute
 from sac_ingest.items import Note
 from sac_ingest.records import number_formats
-from sac_ingest.records.layout import Line
+from sac_ingest.records.layout import Line, Marked
 from sac_sdk.documents import Scalar
 from sac_sdk.errors import Invalid, TooLarge
 
@@ -75,17 +76,19 @@ def from_xlsx(file: File, parts: Package) -> Iterator[Sheet | Note]:
     uncomputed = 0
     with (
         file.path.open("rb") as raw,
-        closing(openpyxl.load_workbook(raw, True, data_only=True, keep_links=False)) as book,
+        closing(
+            openpyxl.load_workbook(raw, True, data_only=True, keep_links=False, rich_text=True)
+        ) as book,
     ):
         for source in book.worksheets:
             # Some writers state a size of one cell, and others of a million rows.
             source.reset_dimensions()
-            sheet = Sheet(source.title)
+            sheet, xml = Sheet(source.title), parts.read(path := source._worksheet_path)
+            inline = cell_marks.xlsx_inline(parts, path) if b"rPr>" in xml else {}
             for number, row in enumerate(source.iter_rows()):
                 bold = all(cell.font.b for cell in row if cell.value is not None)
-                sheet.add(number, [_cell(cell.value, cell.number_format) for cell in row], bold)
+                sheet.add(number, [_xlsx_cell(cell, inline) for cell in row], bold)
             # openpyxl gives merged cells only if it holds the whole workbook in memory.
-            xml = parts.read(source._worksheet_path)
             for cells in _MERGED.findall(xml):
                 left, top, right, bottom = range_boundaries(cells.decode())
                 sheet.merge(top - 1, left - 1, bottom - top + 1, right - left + 1)
@@ -96,6 +99,13 @@ def from_xlsx(file: File, parts: Package) -> Iterator[Sheet | Note]:
     drawings = (parts.read(name) for name in parts.names if name.startswith("xl/drawings/"))
     if any(b"Anchor" in xml for xml in drawings) or any("/comment" in x for x in parts.names):
         yield _BESIDE_CELLS
+
+
+def _xlsx_cell(cell: Any, inline: dict[str, Any]) -> tuple[Scalar, str | None]:
+    if (value := cell.value) is None:
+        return "", None
+    runs = cell_marks.xlsx_runs(inline.get(cell.coordinate, value) if inline else value, cell.font)
+    return _with_marks(_cell(value, cell.number_format), runs)
 
 
 def from_xls(file: File) -> Iterator[Sheet | Note]:
@@ -129,7 +139,12 @@ def from_xls(file: File) -> Iterator[Sheet | Note]:
         for number, row in enumerate(source.get_rows()):
             fonts = (book.xf_list[cell.xf_index].font_index for cell in row if cell.value != "")
             bold = all(book.font_list[font].weight >= 700 for font in fonts)
-            sheet.add(number, [_cell(value(cell), code(cell)) for cell in row], bold)
+            changes = (source.rich_text_runlist_map.get((number, at), []) for at in count())
+            cells = [
+                _with_marks(_cell(value(cell), code(cell)), cell_marks.xls_runs(book, cell, own))
+                for cell, own in zip(row, changes, strict=False)
+            ]
+            sheet.add(number, cells, bold)
         for top, bottom, left, right in source.merged_cells:
             sheet.merge(top, left, bottom - top, right - left)
         yield sheet
@@ -146,8 +161,10 @@ def from_ods(parts: Package) -> Iterator[Sheet | Note]:
         for style in root.iter("{*}text-properties")
         if attribute(style, "font-weight") == "bold"
     }
+    looks = cell_marks.OdsLooks(parts.xml("styles.xml"), root)
     for source in root.iterfind(".//{*}spreadsheet/{*}table"):
         sheet, top, merged = Sheet(attribute(source, "name")), 0, []
+        usual = cell_marks.ods_column_styles(source)
         for row in source.iter("{*}table-row"):
             cells: list[tuple[Scalar, str | None]] = []
             left, styles = 0, set()
@@ -155,7 +172,9 @@ def from_ods(parts: Package) -> Iterator[Sheet | Note]:
                 cell, times = _ods_cell(element), _count(element, "columns-repeated")
                 if cell[0] != "":
                     sheet.count_copies(left - len(cells) + times - 1)
-                    cells += [("", None)] * (left - len(cells)) + [cell] * times
+                    own = [usual.get(at, "") for at in range(left, left + times)]
+                    looking = {x: _with_marks(cell, looks.runs(element, x)) for x in set(own)}
+                    cells += [("", None)] * (left - len(cells)) + [looking[x] for x in own]
                     size = _count(element, "rows-spanned"), _count(element, "columns-spanned")
                     merged += [(top, left, *size)] * (size != (1, 1))
                     styles.add(attribute(element, "style-name"))
@@ -204,4 +223,22 @@ def _cell(value: object, code: str | None) -> tuple[Scalar, str | None]:
         # Excel shows 15 digits, so 0.1 + 0.2 is 0.3 there.
         value = float(f"{value:.15g}")
         return int(value) if value.is_integer() else value, number_formats.shown(value, code or "")
-    return clean(str(value)).replace("_x000D_", "").strip(), None
+    return _tidy(str(value)), None
+
+
+def _with_marks(
+    cell: tuple[Scalar, str | None], runs: list[cell_marks.Run]
+) -> tuple[Scalar, str | None]:
+    value, shown = cell
+    if value == "" or not any(any(look) for _, look in runs):
+        return cell
+    plain = shown or str(value)
+    if len(looks := {look for text, look in runs if text.strip()} or {runs[0][1]}) == 1:
+        # With nothing before it, a raised number is no power.
+        runs = [(plain, cell_marks.Look(struck=looks.pop().struck))]
+    text = _tidy(cell_marks.marked(runs))
+    return cell if text == plain else (value, Marked(text))
+
+
+def _tidy(text: str) -> str:
+    return clean(text).replace("_x000D_", "").strip()

@@ -11,7 +11,7 @@ from sac_ingest import limits
 from sac_ingest.file import File, clean
 from sac_ingest.items import Failure, Item, Note, Row
 from sac_ingest.options import Kind, Role
-from sac_ingest.records.columns import Cell, Column, Written, field_name
+from sac_ingest.records.columns import STRUCK, Cell, Column, Written, field_name
 from sac_sdk.documents import Document, Value
 
 KEPT_BYTES = 50_000_000  # records that take no more are kept for the second pass, not read again
@@ -174,6 +174,9 @@ class _Table:
             role: next((words[name] for name in names if name in words), "")
             for role, names in self.roles.items()
         }
+        for role in ("id", "url"):  # a record that is struck out is still the same record
+            if struck := STRUCK.fullmatch(found[role]):
+                found[role] = struck[1]
         if len(self.roles["text"]) > 1:
             found["text"] = "\n\n".join(words[name] for name in self.roles["text"] if name in words)
         document = Document(

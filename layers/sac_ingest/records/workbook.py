@@ -40,7 +40,7 @@ def read(file: File) -> Iterator[Item]:
         yield from table.documents(file, records, part=name if len(tables) > 1 else "")
     # Beside tables, a sheet of one column is prose: a cover, or notes.
     prose = [
-        "\n".join([f"# {name}", "", *(str(line.filled[0]) for line in lines)])
+        "\n".join([f"# {name}", "", *(str(line.marked().filled[0]) for line in lines)])
         for name, lines in named.items()
         if name not in tables
     ]
