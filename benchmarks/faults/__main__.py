@@ -6,7 +6,7 @@ import sys
 import tempfile
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from benchmarks import measure
 from benchmarks.faults import crowd, hosted, kills, plans, sizes, trials
 from benchmarks.faults.embedded import EmbeddedHost
 from benchmarks.faults.oracle import Trial, violations
+from benchmarks.faults.workloads import WORKLOADS
 from infra.local.stack import Stack
 from infra.opensearch import Server
 from tests.fixtures.model import ModelServer
@@ -24,7 +25,7 @@ from tests.fixtures.model import ModelServer
 PARTS = {
     "seeded": 90,
     "sweep": 1_000,
-    "restarts": 3,
+    "restarts": 4,
     "ask": 20,
     "ingest": 8,
     "crowd": 1,
@@ -65,11 +66,10 @@ def judged(title: str, made: Iterable[tuple[object, Trial]]) -> int:
     return wrong
 
 
-def faulted(part: str, name: str, seeds: range) -> int:
+def faulted(part: str, name: str, seeds: range, workloads: Collection[str]) -> int:
     index = Server(heap="512m") if part == "restarts" else None
     with index or measure.opensearch() as url, host_on(name, index.url if index else url) as host:
-        trials.fill(host.api)
-        counts = trials.count_calls(host)
+        counts = trials.count_calls(host, workloads)
         if part == "sweep":
             planned = {n: plan for n, plan in enumerate(plans.sweep(counts)) if n in seeds}
         else:
@@ -126,6 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Inject faults, and judge how each run ends.")
     parser.add_argument("--part", choices=PARTS, action="append", help="default: all")
     parser.add_argument("--host", choices=HOSTS, action="append", help="default: both")
+    parser.add_argument("--workload", choices=WORKLOADS, action="append", help="default: all")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--seeds", type=int, help="how many; in the sweep, a seed is a place")
     logging.getLogger("moto").setLevel(logging.CRITICAL)
@@ -143,7 +144,8 @@ def main() -> None:
             case "crowd":
                 wrong += sum(map(crowded, asked.host or HOSTS))
             case _:
-                wrong += sum(faulted(part, name, seeds) for name in asked.host or HOSTS)
+                for name in asked.host or HOSTS:
+                    wrong += faulted(part, name, seeds, asked.workload or WORKLOADS)
     sys.exit(1 if wrong else 0)
 
 

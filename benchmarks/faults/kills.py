@@ -68,6 +68,7 @@ def _killed_ask(home: Home, model: ModelServer, rng: random.Random) -> Trial:
     trial = Trial(Plan("question", [fault]), revives=False)
     injector, store = Injector(Plan("question"), {}), home.services.store
     model.script(otherwise=injector.model)
+    trials.forget_readings(store)
     earlier, seen = set(store.keys("listing/")), {}
 
     def has_saved_enough() -> bool:

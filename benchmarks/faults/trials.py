@@ -4,6 +4,7 @@ import json
 import time
 import uuid
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -12,32 +13,44 @@ from benchmarks.faults.hosted import StackHost
 from benchmarks.faults.injector import Injector
 from benchmarks.faults.oracle import Ending, Trial, violations
 from benchmarks.faults.plans import Counts, Plan
-from benchmarks.faults.workloads import COLLECTION, DOCUMENTS, WORKLOADS
+from benchmarks.faults.workloads import COLLECTION, COLLECTIONS, WORKLOADS
 from infra.opensearch import Server
 from sac.transports.port import Api
 from sac_agent.context import cancel_key
 from sac_agent.limits import DEFAULT_TOKENS
+from sac_agent.stores.port import Store
 from sac_api.schemas import Run
 from sac_sdk.errors import Conflict, SacError
 from tests.fixtures.model import ModelServer
 
 Host = EmbeddedHost | StackHost
 TRIES = 12  # of a request, and of waiting for a lease
+BATCH = 500
 PATIENCE = 600  # seconds for work to cease
 
 
-def fill(api: Api) -> None:
-    api.call("POST", f"/v1/collections/{COLLECTION}/documents", {"documents": DOCUMENTS})
+def fill(api: Api, collection: str = COLLECTION) -> None:
+    path, documents = f"/v1/collections/{collection}/documents", COLLECTIONS[collection]
+    for start in range(0, len(documents), BATCH):
+        api.call("POST", path, {"documents": documents[start : start + BATCH]})
 
 
-def count_calls(host: Host) -> Counts:
-    """Run each workload with no fault, to learn where faults can strike."""
+def count_calls(host: Host, workloads: Collection[str] = WORKLOADS) -> Counts:
+    """Run each workload over its documents with no fault, to learn where faults can strike."""
+    for collection in {WORKLOADS[name].collection for name in workloads}:
+        fill(host.api, collection)
     counts = {}
-    for name in WORKLOADS:
+    for name in workloads:
         attempt = Attempt(host, Plan(name))
         assert not (wrong := violations(attempt.made())), f"{name}, with no fault: {wrong}"
         counts[name] = attempt.calls
     return counts
+
+
+def forget_readings(store: Store) -> None:
+    """Or `extract` would answer from its cache, and no fault could strike its calls."""
+    for key in list(store.keys("readings/")):
+        store.delete(key)
 
 
 def ending(api: Api, model: ModelServer, run: Run) -> Ending:
@@ -57,6 +70,7 @@ class Attempt:
         host, injector = self.host, self.injector
         trial = Trial(self.plan, struck=injector.struck, revives=isinstance(host, StackHost))
         host.model.script(otherwise=injector.model)
+        forget_readings(host.store)
         with host.faulted(injector):
             run = self._ended(self._start())
             trial.endings.append(ending(host.api, host.model, run))
@@ -70,7 +84,8 @@ class Attempt:
 
     def _start(self) -> str:
         budget = {"max_tokens": self.plan.max_tokens}
-        body: dict[str, Any] = {**WORKLOADS[self.plan.workload].body, "collection": COLLECTION}
+        workload = WORKLOADS[self.plan.workload]
+        body: dict[str, Any] = {**workload.body, "collection": workload.collection}
         body |= {"budget": budget, "background": isinstance(self.host, EmbeddedHost)}
         headers = {"Idempotency-Key": uuid.uuid4().hex}
 

@@ -12,10 +12,16 @@ DOCUMENTS = [
     {"id": f"m{n:02}", "url": f"https://mills.example/{n}", "text": f"Mill {n} has {n} sails."}
     for n in MILLS
 ]
+# Enough for `map_docs` to make three slices.
+SACKS = [
+    {"id": f"s{n:04}", "url": f"https://sacks.example/{n}", "text": f"Sack {n} has {n} sails."}
+    for n in range(1, 1_101)
+]
+COLLECTIONS = {COLLECTION: DOCUMENTS, "sacks": SACKS}
 ANSWER = "Mill 1 has the fewest [https://mills.example/1]"
 
 # No row has a key, so one that is emitted twice shows twice.
-READ = """
+NOTE = """
 def note(part, doc, sails=None):
     sails = sails or int(doc["text"].split()[3])
     emit([{"part": part, "sails": sails, "source": doc["url"], "quote": doc["text"]}])
@@ -23,8 +29,8 @@ def ask_about(part, docs):
     for doc, found in zip(docs, extract(docs, "Count the sails.", {"sails": "integer"})):
         if found["data"]:
             note(part, doc, found["data"]["sails"])
-docs = sorted(scan(), key=lambda doc: doc["id"])
 """
+READ = NOTE + 'docs = sorted(scan(), key=lambda doc: doc["id"])\n'
 NOTE_ALL = "for doc in docs:\n    note('read', doc)\n"
 FORK = """
 parallel(lambda doc: note("forked", fetch([doc["id"]])[0]), docs[:3])
@@ -35,6 +41,19 @@ for result in delegate(["Look at mill 2", "Look at mill 3"]):
     emit(result["rows"])
 parallel(lambda doc: ask_about("forked", [doc]), docs[:2])
 """
+# One document pauses between two of its rows. The last row tells whether each result came once.
+MAP = """
+def work(doc):
+    n = int(doc["id"][1:])
+    if n % 100 == 0:
+        note("mapped", doc)
+    if n == 600:
+        ask_about("extracted", [doc])
+    return n
+found = map_docs(work)
+if found == list(range(1, 1101)):
+    note("all", fetch("s1100")[0])
+"""
 
 
 @dataclass(frozen=True)
@@ -44,6 +63,7 @@ class Workload:
     rows: list[tuple[str, int]]
     at_once: int  # the most model calls that it has under way
     answer: str | None = None
+    collection: str = COLLECTION
 
 
 def _rows(part: str, mills: range | list[int]) -> list[tuple[str, int]]:
@@ -71,6 +91,16 @@ WORKLOADS = {
             {"code": READ + DELEGATE},
             _rows("delegated", [2, 3]) + _rows("forked", [1, 2]),
             at_once=2,
+        ),
+        Workload(
+            "map_docs",
+            {"code": NOTE + MAP},
+            _rows("mapped", range(100, 601, 100))
+            + _rows("extracted", [600])
+            + _rows("mapped", range(700, 1_101, 100))
+            + _rows("all", [1_100]),
+            at_once=1,
+            collection="sacks",
         ),
     ]
 }

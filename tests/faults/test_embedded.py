@@ -19,10 +19,16 @@ def host(tmp_path, opensearch_url, index_prefix, model_server):
 
 
 def test_every_kind_of_fault_ends_in_a_true_status_with_each_row_once(host):
-    counts = trials.count_calls(host)
+    counts = trials.count_calls(host, ["question", "parallel", "delegate"])
     for seed in range(len(plans.POINTS)):
         trial = trials.Attempt(host, plans.seeded(seed, counts)).made()
         assert not violations(trial), f"seed {seed}, {trial.plan}"
+
+
+def test_a_killed_map_docs_resumes_with_each_document_once(host):
+    trials.fill(host.api, "sacks")
+    trial = trials.Attempt(host, Plan("map_docs", [Fault("killed after", "write", 15)])).made()
+    assert (trial.outcome, violations(trial)) == ("failed, resumed to completed", [])
 
 
 def record_twice(monkeypatch):
