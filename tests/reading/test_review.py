@@ -1,7 +1,10 @@
+import json
+import re
+
 import pytest
 
 from sac_sdk.documents import Document
-from tests.fixtures.reading import RENT, REVIEW, letter, url
+from tests.fixtures.reading import LEAK, RENT, REVIEW, SAID, letter, messages, reads, url
 
 
 def states(done, column):
@@ -33,6 +36,23 @@ def test_a_cell_of_a_document_that_was_read_in_part_is_not_found_and_never_not_s
     assert (done.status, states(done, "rent")) == ("completed", ["found", "not_found"] * 50)
     everything = many.client.resume(done.id, read="all")
     assert states(everything, "rent") == ["found", "not_stated"] * 50
+
+
+def test_a_list_from_one_passage_is_said_to_be_partial_and_reading_all_completes_it(many):
+    def lists(request):
+        if "array" not in messages(request)[0]:
+            return reads(request)
+        found = list(re.finditer(SAID["roof"], messages(request)[1]))
+        return json.dumps({"1": {"quote": [m[0] for m in found], "value": [m[1] for m in found]}})
+
+    text = f"{LEAK.format('May')} {letter(1, says=[]).text} {LEAK.format('June')}"
+    many.put([Document(id="l000", url=url(0), text=text)])
+    many.model.script(otherwise=lists)
+    done = many.run("emit(review({'leaks': ('When did the roof leak?', list)}))")
+    assert len(done.rows[0]["leaks"]) == 1
+    assert "In 20, the list may lack items" in done.coverage[0].summary
+    everything = many.client.resume(done.id, read="all")
+    assert (everything.rows[0]["leaks"], everything.coverage[0].ended) == (["May", "June"], "whole")
 
 
 def test_given_documents_may_be_hits_or_carry_their_own_text(few):

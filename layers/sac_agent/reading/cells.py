@@ -38,6 +38,11 @@ class Cell(Struct, omit_defaults=True):
         """Whether reading more could fill it."""
         return not (self.answer or self.whole)
 
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether reading more could fill it, or add to its list."""
+        return not self.whole and (self.answer is None or isinstance(self.answer.value, list))
+
 
 class Cells:
     def __init__(self, column: Column, cache: Cache) -> None:
@@ -69,9 +74,10 @@ class Cells:
     def coverage(self, in_scope: int, scope: str, stop: Ending | None, depth: int) -> Coverage:
         cells = self.cells
         open_ = [cell for cell in cells if cell.is_open]
-        failed = any(cells[n].is_open for n in self.failed)
-        ended: Ending = "rule" if open_ or in_scope > len(cells) else "whole"
-        if stop and (in_scope > len(cells) or any(cell.depth < depth for cell in open_)):
+        unfinished = [cell for cell in cells if cell.is_unfinished]
+        failed = any(cells[n].is_unfinished for n in self.failed)
+        ended: Ending = "rule" if unfinished or in_scope > len(cells) else "whole"
+        if stop and (in_scope > len(cells) or any(cell.depth < depth for cell in unfinished)):
             ended = stop
         elif failed:
             ended = "error"
@@ -89,8 +95,9 @@ class Cells:
             found=sum(cell.answer is not None for cell in cells),
             missing_low=math.floor(sum(cell.missing[0] for cell in open_) + 1e-6),
             missing_high=math.ceil(sum(cell.missing[1] for cell in open_) - 1e-6),
+            partial_lists=len(unfinished) - len(open_),
             ended=ended,
-            depth=max(0, min((cell.depth for cell in open_), default=0)),
+            depth=max(0, min((cell.depth for cell in unfinished), default=0)),
         ).described()
 
 

@@ -40,7 +40,7 @@ def serve(
         if own.ended in ("whole", "rule"):
             succeeded.append(subject)
             continue
-        failed = [n for n in cells.failed if cells.cells[n].is_open]
+        failed = [n for n in cells.failed if cells.cells[n].is_unfinished]
         if own.ended == "budget":
             why = f"{str(reader.stopped).partition(' Raise')[0]} {table.budget_needed(context)}"
         elif reader.stopped:

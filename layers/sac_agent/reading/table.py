@@ -91,12 +91,14 @@ class Table:
         ]
 
     def _to_read_whole(self) -> dict[int, list[Cells]]:
-        """The open columns of each document, unless a ranked reading would be cheaper."""
+        """The unfinished columns of each document, unless a ranked reading would be cheaper."""
 
         def wanted(below_depth: float) -> dict[int, list[Cells]]:
             columns = {
                 n: [
-                    c for c in self.columns if c.cells[n].is_open and c.cells[n].depth < below_depth
+                    c
+                    for c in self.columns
+                    if c.cells[n].is_unfinished and c.cells[n].depth < below_depth
                 ]
                 for n in range(len(self.texts))
             }

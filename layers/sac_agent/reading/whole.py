@@ -21,13 +21,13 @@ class WholeReading:
         places = sorted((k, n) for n, parts in self._parts.items() for k in range(len(parts)))
         for k, n in places:
             part = self._parts[n][k]
-            unfilled = (cells for cells in self._wanted[n] if cells.cells[n].is_open)
+            unfilled = (cells for cells in self._wanted[n] if cells.cells[n].is_unfinished)
             if columns := [cells for cells in unfilled if cells.answer(n, part) is None]:
                 yield asking(columns, n, part, partial(self._update, n))
 
     def _update(self, n: int) -> None:
         for cells in self._wanted[n]:
-            if cells.cells[n].is_open:
+            if cells.cells[n].is_unfinished:
                 _update(cells, n, self._parts[n])
 
 
@@ -37,13 +37,13 @@ def _update(cells: Cells, n: int, parts: list[Span]) -> None:
     found = [answer for answer in answers.values() if answer.value is not None]
     whole = len(answers) == len(parts)
     read = len(cells.texts[n].text) if whole else sum(end - start for start, end in answers)
-    read = max(read, cells.cells[n].read)
+    read, earlier = max(read, cells.cells[n].read), cells.cells[n].answer  # a list, in part
     if found and not isinstance(found[0].value, list):
         cells.keep(n, Cell(found[0], read, whole))
     elif whole:
-        cells.keep(n, Cell(_joined(found) if found else None, read, whole))
+        cells.keep(n, Cell(_joined(found) if found else earlier, read, whole))
     else:
-        cells.cells[n] = Cell(read=read)
+        cells.cells[n] = Cell(earlier, read)
 
 
 def _joined(lists: list[Answer]) -> Answer:

@@ -92,6 +92,7 @@ class Coverage(Struct, kw_only=True):
     found: int
     missing_low: int
     missing_high: int
+    partial_lists: int = 0  # of those found, lists that are from a part of their document
     ended: Ending
     depth: int = 0
     summary: str = ""
@@ -112,6 +113,8 @@ class Coverage(Struct, kw_only=True):
                 f"{share} of the text was read{how}, in {self.documents_read:,} documents; "
                 f"probably {amount} more were missed."
             )
+        if self.partial_lists:
+            said.append(f"In {self.partial_lists:,}, the list may lack items from unread text.")
         if (beyond := self.documents - self.documents_ranked) > 0:
             said.append(f"That leaves out {beyond:,} documents that the index did not propose.")
         self.summary = " ".join(filter(None, said))
