@@ -69,7 +69,8 @@ class Browser:
             visits = self._web().fetch(pages)
             for visit in visits:
                 if visit.result == "unchanged":
-                    visit.document = earlier[visit.url].document
+                    copy = earlier[visit.url]
+                    visit.document, visit.notes = copy.document, copy.notes
             usage.web_fetches += len(visits)
             self._save(Traffic(visits=visits))
             done |= {visit.url: visit for visit in visits}

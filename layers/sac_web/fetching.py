@@ -96,11 +96,11 @@ class Fetcher:
             visit.error = status
         else:
             kind = response.headers.get("content-type", "")
-            document = await self._reader.read(Body(url, kind, response.charset_encoding, content))
+            page = await self._reader.read(Body(url, kind, response.charset_encoding, content))
             address = visit.final_url
             names = {"id": visit.url, "url": address, "site": site_of(address)}
-            visit.result, visit.document = "fetched", packed(names | document)
-            visit.conditions = conditions_of(response.headers)
+            visit.result, visit.document = "fetched", packed(names | page.document)
+            visit.notes, visit.conditions = page.notes, conditions_of(response.headers)
 
     def _checked(self, base: str, reference: str = "") -> str:
         url = resolve(base, reference)

@@ -43,6 +43,11 @@ class Body(Struct):
         return f"{name}.txt" if is_text and formats.refusal(name) else name
 
 
+class Page(Struct):
+    document: Record
+    notes: list[str]  # what was left out of it, or chosen for it
+
+
 class Reader:
     """Binary formats are read in a process of their own, which can hang or crash alone."""
 
@@ -50,11 +55,11 @@ class Reader:
         self._thread = ThreadPoolExecutor(1)
         self._processes = asyncio.Semaphore(PROCESSES)
 
-    async def read(self, body: Body) -> Record:
+    async def read(self, body: Body) -> Page:
         if reason := formats.refusal(body.name):
             raise Invalid(f"It is {body.content_type[:80] or 'of no stated type'}. {reason}")
         if formats.extension(body.name) in IN_PROCESS:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, document_of, body)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, page_from, body)
         async with self._processes:
             found = await _read_apart(body)
         if isinstance(found, str):
@@ -62,7 +67,7 @@ class Reader:
         return found
 
 
-async def _read_apart(body: Body) -> Record | str:
+async def _read_apart(body: Body) -> Page | str:
     """The document, or why there is none. No key or credential is in its environment."""
     kept = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     child = await asyncio.create_subprocess_exec(
@@ -83,27 +88,32 @@ async def _read_apart(body: Body) -> Record | str:
         await child.wait()
     if child.returncode:
         return "It could not be read: the reader crashed."
-    found: Record | str = msgspec.msgpack.decode(output)
+    found: Page | str = msgspec.msgpack.decode(output, type=Page | str)
     return found
 
 
-def document_of(body: Body) -> Record:
+def page_from(body: Body) -> Page:
     """Its title, date, text and links. A file of which a part cannot be read is refused whole."""
     kind = formats.extension(body.name)
     # Data is named as plain text, which is not taken apart into records.
     name = f"{body.name}.txt" if kind in AS_SENT else body.name
     options = Options(encoding=_known(body.charset))
     with parsing("readable"):
-        parts, _, failures = read_bytes(body.content, name, body.url, options)
+        parts, notes, failures = read_bytes(body.content, name, body.url, options)
     if failures:
         raise Invalid(failures[0])
     whole = parts[0] if len(parts) == 1 else Document(id="", text="", title=body.name)
-    return whole.fields | {
+    links, left_out = _links(body) if kind in (".html", ".htm", ".xhtml") else ([], 0)
+    if left_out:
+        notes.append(f"Its last {left_out:,} links are not in `links`.")
+    document = whole.fields | {
         "title": whole.title,
         "published": whole.published,
         "text": "\n\n".join(part.text for part in parts),
-        "links": _links(body) if kind in (".html", ".htm", ".xhtml") else [],
+        "links": links,
     }
+    # How to ingest it otherwise is of no use to a run.
+    return Page(document, [note.partition(" Pass --")[0] for note in dict.fromkeys(notes)])
 
 
 def _known(charset: str | None) -> str | None:
@@ -113,22 +123,24 @@ def _known(charset: str | None) -> str | None:
         return None
 
 
-def _links(body: Body) -> list[str]:
+def _links(body: Body) -> tuple[list[str], int]:
+    """And how many more it has."""
     with parsing("HTML"):
         charset = _known(body.charset)
         content = body.content.decode(charset, "replace").encode() if charset else body.content
         parser = lxml.html.HTMLParser(encoding=charset and "utf-8")
         page = lxml.html.document_fromstring(content, parser)
     base = next((resolve(body.url, href) for href in page.xpath("//base/@href")), None) or body.url
-    references = dict.fromkeys(href.partition("#")[0] for href in page.xpath("//a/@href"))
-    links = (resolve(base, each) for each in list(filter(None, references))[: limits.PAGE_LINKS])
-    return list(dict.fromkeys(filter(None, links)))
+    hrefs = (href.partition("#")[0] for href in page.xpath("//a/@href"))
+    references = list(dict.fromkeys(filter(None, hrefs)))
+    links = (resolve(base, each) for each in references[: limits.PAGE_LINKS])
+    return list(dict.fromkeys(filter(None, links))), len(references[limits.PAGE_LINKS :])
 
 
 if __name__ == "__main__":
-    result: Record | str
+    result: Page | str
     try:
-        result = document_of(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Body))
+        result = page_from(msgspec.msgpack.decode(sys.stdin.buffer.read(), type=Body))
     except SacError as error:
         result = str(error)
     sys.stdout.buffer.write(msgspec.msgpack.encode(result))

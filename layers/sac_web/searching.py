@@ -70,6 +70,9 @@ class Searcher:
             search.notes += filter(None, [reply.trouble])
             if len(search.hits) >= query.k or not reply.has_more:
                 break
+        may_have_more = reply.has_more or len(reply.results) >= provider.page_size
+        if may_have_more and len(search.hits) < min(query.k, len(seen)):
+            search.notes.append(f"Some of {name}'s hits failed the filters, and it may have more.")
         if query.k > provider.most_hits:
             search.notes.append(f"{name} gives at most {provider.most_hits} hits for a query.")
         search.notes = list(dict.fromkeys(search.notes))

@@ -51,6 +51,15 @@ def test_hits_are_shaped_like_those_of_search(web, provider):
 
 
 @every_provider
+def test_hits_that_are_few_only_because_of_the_filters_say_so(web, provider):
+    if provider != "searxng":  # which never says that a page is its last
+        assert not search(web, provider, url_prefix="https://b.example/").notes
+    web.listings = [Listing(f"https://b.example/{n}", "B", "otter") for n in range(60)]
+    [note] = search(web, provider, url_prefix="https://b.example/5").notes
+    assert "it may have more" in note
+
+
+@every_provider
 def test_no_filter_is_ignored_even_if_the_provider_ignores_it(web, provider):
     for filters, wanted in [
         ({"site": ["a.example", "b.example"]}, "AB"),

@@ -7,6 +7,7 @@ import pytest
 from sac import Client
 from sac_sdk.errors import Forbidden, Invalid
 from tests.fixtures.model import Say, run, said
+from tests.fixtures.office import workbook
 from tests.fixtures.reading import reads
 from tests.fixtures.web import Answer, redirect
 
@@ -39,6 +40,16 @@ def joined(client):
 
 def fixes(done):
     return sorted(row["fixed"] for row in done.rows)
+
+
+def test_what_was_left_out_of_a_page_is_told(client, web, monkeypatch):
+    monkeypatch.setattr("sac_web.limits.PAGE_LINKS", 1)
+    web.publish(ACME, "Links.", markup='<a href="/a">a</a><a href="/b">b</a><a href="/c">c</a>')
+    sheet = workbook([["Stock"], ["Depot", "N"], ["A", 1], ["B", 2], ["Total", 3]])
+    web.pages[f"{BOLT}.xlsx"] = Answer(sheet, type="application/octet-stream")
+    done = client.run(code=f"_ = web_fetch([{ACME!r}, '{BOLT}.xlsx'])", web=True)
+    assert f"{ACME}: Its last 2 links" in done.steps[0].output
+    assert f"{BOLT}.xlsx: Left out, as a row of totals" in done.steps[0].output
 
 
 def test_a_question_about_the_web_needs_no_collection(client, model_server):

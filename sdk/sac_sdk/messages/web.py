@@ -48,6 +48,7 @@ class Visit(Struct, kw_only=True, omit_defaults=True):
     redirects: list[str] = []
     conditions: dict[str, str] = {}  # the headers with which to ask whether it has changed
     document: bytes = b""  # from `packed`
+    notes: list[str] = []  # what the reader left out of the document, or chose for it
 
     @property
     def final_url(self) -> str:
