@@ -94,6 +94,7 @@ def test_a_document_that_never_ends_costs_only_itself(client, monkeypatch):
         ("map_docs(lambda d: None, where={'id': ['n050', 'n060']})", "completed"),
         ("for d in fetch(['n050', 'n060']): bad = []; work(d)", "completed"),
         ("map_docs(lambda d: None, where={'id': ['n050']})", "incomplete"),
+        ("emit({'a': 'n050', 'b': 'n060', 'source': 'n001', 'quote': 'Lot'})", "incomplete"),
     ],
 )
 def test_a_later_step_can_make_good_the_documents_that_failed(

@@ -91,8 +91,10 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
         return Undone()
     rows, earlier = entry.rows, ledger.total(claim).rows if entry.emissions else []
     new = reruns.not_among(rows, earlier)
-    done = {*outcome.succeeded, *_names_in(new, claim.run.request.view)}
-    failures = [_less(failure, done) for failure in before.failures]
+    sources = _sources_in(new, claim.run.request.view)
+    done = sources.union(outcome.succeeded)
+    items_done = done | _item_names(new, sources)
+    failures = [_less(f, items_done if _is_any_item(f) else done) for f in before.failures]
     if any(emission.replace for emission in since_last_replace(entry.emissions)):
         # A step that only emits again what an earlier one gathered has not redone that work.
         has_read = outcome.read or "map_docs()" in done
@@ -109,13 +111,22 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
     return Undone(open_rejections, raised, list(filter(None, failures)))
 
 
-def _names_in(rows: list[Row], view: View) -> set[str]:
-    """What an item of a fan-out might be called, for these rows to be its work."""
+def _sources_in(rows: list[Row], view: View) -> set[str]:
     sources = {source for row in rows for source in sources_of(row)}
-    sources |= {name for source in sources for name in view.split(source) if name}
+    return sources | {name for source in sources for name in view.split(source) if name}
+
+
+def _is_any_item(failure: Failure) -> bool:
+    """As opposed to a document, which is not done merely because a row's value equals its id."""
+    shortfall = failure.shortfall
+    return shortfall.kind == "item_failed" and not shortfall.message.startswith("map_docs: ")
+
+
+def _item_names(rows: list[Row], sources: set[str]) -> set[str]:
+    """What else an item of a fan-out might be called, for these rows to be its work."""
     sites = {urlsplit(source).netloc for source in sources if source.startswith("http")}
     values = (value for row in rows for value in columns_of(row).values())
-    return sources | sites | {str(value) for value in values if isinstance(value, str | int)}
+    return sites | {str(value) for value in values if isinstance(value, str | int)}
 
 
 def _less(failure: Failure, done: set[str]) -> Failure | None:
