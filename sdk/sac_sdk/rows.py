@@ -16,6 +16,7 @@ EVIDENCE = ("source", "quote", "unquoted")  # the keys of a row that are not the
 State = Literal[
     "found",  # the value is in its quote
     "unquoted",  # it is not, so a person should look
+    "judged",  # a yes or a no that was drawn from its quote, which seldom spells one out
     "computed",  # from the row's sources, with no quote
     "not_stated",  # no value, and the whole document was read
     "not_found",  # no value in the part that was read

@@ -22,6 +22,7 @@ SHOWN_COLUMNS = 8
 LONG_WAIT = timedelta(seconds=30)
 DOUBTS: dict[State, str] = {
     "unquoted": "not in their quote",
+    "judged": "judged yes or no",
     "computed": "computed",
     "not_stated": "not stated",
     "not_found": "not found in what was read",

@@ -13,6 +13,17 @@ from sac_sdk.evidence.numbers import GROUP_SPACE, LONGEST, Number, is_inside_a_n
 
 _GROUP_SPACE = re.compile(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3})")
 _MAY_BE_A_VALUE = re.compile(r"(?:[^\W\d]{3,10}[.,]? (?:de )?|\W{0,4}|\w{3})\d")
+_YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
+# These are common words, so they count only as a whole line, table cell or field's value.
+_STANDING_ALONE = re.compile(
+    r"""^[^\w\n]*(yes|no|true|false)[^\w\n.,;]*$
+      | [:=|][^\w\n:=|]*(yes|no|true|false)(?=[^\w\n]*?(?:$|[|,;}]|\.(?!\s?\d)))""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+
+
+def yes_or_no(value: Scalar) -> bool | None:
+    return _YES_OR_NO.get(str(value).strip().lower())
 
 
 def scalars(value: Any) -> list[Scalar]:
@@ -47,6 +58,8 @@ class Passage:
     def _states(self, value: Scalar) -> bool:
         if not isinstance(value, str | bool):
             return Decimal(str(value)) in self._amounts
+        if (answer := yes_or_no(value)) is not None:
+            return answer in self._answers
         words, days, amount = _meanings(str(value))
         if self._has_words(words):
             return True
@@ -80,6 +93,16 @@ class Passage:
                 for value in (*number.values, *shares):
                     found.setdefault(value, []).append(number)
         return found
+
+    @cached_property
+    def _answers(self) -> set[bool | None]:
+        before, quote, _ = self._parts
+        return {
+            yes_or_no(found[group])
+            for found in _STANDING_ALONE.finditer("".join(self._parts))
+            for group in (1, 2)
+            if len(before) <= found.start(group) < found.end(group) <= len(before) + len(quote)
+        }
 
     @cached_property
     def _days(self) -> set[Day]:

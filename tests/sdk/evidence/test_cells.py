@@ -49,6 +49,14 @@ def test_each_value_is_checked_against_its_own_quote(session_on, index):
     assert in_list.cells["fee"] == Cell("found", [1])
 
 
+def test_a_yes_or_no_is_judged_from_its_quote_and_flagged_without_one(session):
+    quote = dict.fromkeys(("export", "choice", "label"), "Export is not supported")
+    row = {"export": False, "choice": "No", "label": "banned", "signed": True}
+    [(row, evidence)] = emitted(session, row | {"quote": quote})
+    assert list(states(evidence).values()) == ["judged", "judged", "unquoted", "unquoted"]
+    assert row["unquoted"] == ["export", "choice", "label", "signed"]
+
+
 def test_a_row_has_the_keys_that_it_always_had_whatever_its_columns_are_called(session):
     own = {"evidence": "high", "cells": 1, "places": None}
     [(row, evidence)] = emitted(session, own | {"quote": "supported.  Risk:\nhigh"})

@@ -57,7 +57,12 @@ CASES = [
     ("Москва", ["москва"], ["Моск"]),
     ("契約は三年間有効です", ["三年間"], ["五年間"]),
     ("**Risk:** the “oﬃce”", ['Risk: the "office"', "**Risk:**"], ["Risk: an office"]),
-    ("enabled: true", [True], [False, 1]),
+    ("enabled: true", [True, "Yes"], [False, 1]),
+    ("| Renews | **No** |", [False, "no"], [True]),
+    ("Sublet\nYes\nPets: ⟦No⟧, never", [False], [True]),
+    ("a ⟦true⟧ copy", [], [True, "true"]),
+    ("Due: no later than May", ["later"], [False, "no"]),
+    ("Amendment: No. 5 is\ntrue, and complete", [5], [False, "No", True]),
 ]
 
 

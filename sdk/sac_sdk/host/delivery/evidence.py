@@ -10,7 +10,7 @@ from sac_sdk.documents import OCR_PAGES, Record, qualified
 from sac_sdk.evidence.folding import Span, flatten
 from sac_sdk.evidence.nearest import nearest, straying_part
 from sac_sdk.evidence.quotes import Occurrences, Source, closest, occurrences
-from sac_sdk.evidence.values import Passage, scalars
+from sac_sdk.evidence.values import Passage, scalars, yes_or_no
 from sac_sdk.host.arguments import brief, source_of
 from sac_sdk.host.delivery.claims import NO_QUOTE, Claim, Quote, Rejected
 from sac_sdk.host.pages import Page
@@ -81,7 +81,7 @@ class Checker:
         cells = {
             name: self._cell(claim, name, value, passages, source) for name, value in values.items()
         }
-        unquoted = [name for name, cell in cells.items() if cell.state == "unquoted"]
+        unquoted = [name for name, cell in cells.items() if cell.state in ("unquoted", "judged")]
         if not quotes and (unquoted or not claim.absences):
             raise Rejected(NO_QUOTE, source)
         if not quotes and None in claim.absences.values() and not self._was_read(source):
@@ -112,7 +112,8 @@ class Checker:
                     stating.add(number)
                     break
             else:
-                return Cell("unquoted", own)
+                is_judged = candidates and yes_or_no(value) is not None
+                return Cell("judged" if is_judged else "unquoted", own)
         return Cell("found", own or sorted(stating)) if stating else Cell("empty", own)
 
     def _occurrences(self, quote: str, document: Record) -> Occurrences:
