@@ -1,6 +1,7 @@
-"""Documents from what is in memory: records as values, or a file as bytes."""
+"""Documents from what comes with no folder and no ledger: records as values, or a single file."""
 
 import tempfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,23 +23,36 @@ class Contents(NamedTuple):
 
 def read_bytes(content: bytes, name: str, url: str, options: Options | None = None) -> Contents:
     """`name` chooses the reader, and `url` makes the ids. `SacError` if the file is no use."""
-    contents, ids = Contents([], [], []), set[str]()
-    namer = RowNamer(url, ids.__contains__)
+    contents = Contents([], [], [])
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "file")).write_bytes(content)
         file = File(path=path, url=url, name=name, options=options or Options(), named=True)
-        for item in formats.read(file):
-            if isinstance(item, Failure):
-                contents.failures.append(item.reason)
-            elif isinstance(item, Note):
-                contents.notes.append(item.message)
-            else:
-                document = namer.name(item, keep_id=False) if isinstance(item, Row) else item
-                ids.add(document.id)
-                contents.documents.append(document)
+        contents.documents.extend(
+            documents_of(file, contents.notes.append, contents.failures.append)
+        )
     if not contents.documents:
         raise Invalid(next(iter(contents.failures), "It has no records."))
     return contents
+
+
+def documents_of(
+    file: File, note: Callable[[str], object], fail: Callable[[str], object]
+) -> Iterator[Document]:
+    """A file that is read alone: a row's id comes from the file's URL, as another may have it."""
+    ids: set[str] = set()
+    namer, repeated = RowNamer(file.url, ids.__contains__), None
+    for item in formats.read(file):
+        if isinstance(item, Failure):
+            fail(item.reason)
+        elif isinstance(item, Note):
+            note(item.message)
+        else:
+            document = namer.name(item, keep_id=False) if isinstance(item, Row) else item
+            repeated = repeated or (document.id if document.id in ids else None)
+            ids.add(document.id)
+            yield document
+    if repeated:
+        note(f'It repeats ids, such as "{repeated}". The last one is kept.')
 
 
 def documents_from(
