@@ -7,6 +7,7 @@ import uuid
 import pytest
 from PIL import Image
 
+from tests.fixtures.ingest import scanned
 from tests.fixtures.printed import HEIGHT, LEADING, LEASE, pdf_of
 
 BINARY = {"Accept": "application/octet-stream"}
@@ -148,9 +149,13 @@ def test_the_occurrence_that_was_quoted_is_the_one_marked_on_its_page(files):
     assert "last page is 2" in files.page("upload:///a.pdf", page=3).text
 
 
-@pytest.mark.parametrize("rotate", [0, 90, 180])
-def test_a_box_covers_the_ink_however_the_page_is_turned(files, rotate):
-    files.upload("a.pdf", pdf_of(["Otters swim"], rotate=rotate))
+@pytest.mark.parametrize(
+    ("turn", "is_scan"), [(0, False), (90, False), (180, False), (0, True), (90, True)]
+)
+def test_a_box_covers_the_ink_however_the_page_is_turned(files, turn, is_scan):
+    words = "Otters swim in the river"
+    content = scanned(words, kind="PDF", turn=turn) if is_scan else pdf_of([words], rotate=turn)
+    files.upload("a.pdf", content)
     picture = files.page("upload:///a.pdf", spans=[[0, 99]]).json()
     image = Image.open(io.BytesIO(base64.b64decode(picture["image"]))).convert("L")
     ink = image.point(lambda shade: 255 * (shade < 128)).getbbox()

@@ -1,10 +1,13 @@
 """Reads the words in pictures of pages, with Tesseract. Nothing is downloaded."""
 
+import operator
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata, util
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sac_ingest.file import File
 from sac_sdk.errors import Invalid
@@ -20,6 +23,14 @@ _LEAST_CONFIDENCE = 55  # of 100; print scores over 80, and another script or a 
 _RULE = 120  # pixels: a straight stroke as long as this is no part of a letter
 _SAUVOLA = "2"  # a threshold for each part of the picture, as a photograph is lit unevenly
 
+Box = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
+
+
+class Word(NamedTuple):
+    text: str
+    line: int
+    box: Box
+
 
 def is_installed() -> bool:
     return util.find_spec("tesserocr") is not None
@@ -27,11 +38,44 @@ def is_installed() -> bool:
 
 def text_of(picture: "Image", file: File) -> str:
     """Nothing if it shows no words that can be made out. It may be on its side or upside down."""
+    with _reading(picture, file.options.ocr_language or "eng") as read:
+        return re.sub(r"\n\s*\n", "\n\n", read.tesseract.GetUTF8Text().strip()) if read else ""
+
+
+def words_of(picture: "Image") -> list[Word]:
+    """The words that `text_of` reads in English, each with its place."""
+    from tesserocr import RIL, iterate_level
+
+    words, line = [], 0
+    with _reading(picture, "eng") as read:
+        if not read:
+            return []
+        for each in iterate_level(read.tesseract.GetIterator(), RIL.WORD):
+            line += each.IsAtBeginningOf(RIL.TEXTLINE)
+            if not each.Empty(RIL.WORD):
+                box = read.unturned(each.BoundingBox(RIL.WORD))
+                words.append(Word(each.GetUTF8Text(RIL.WORD), line, box))
+    return words
+
+
+class _Read(NamedTuple):
+    tesseract: Any
+    angle: int  # by which the picture was turned, anticlockwise
+    size: tuple[int, int]  # as it was turned
+
+    def unturned(self, pixels: tuple[int, int, int, int]) -> Box:
+        left, top, right, bottom = map(operator.truediv, pixels, self.size * 2)
+        for _ in range(self.angle // 90):
+            left, top, right, bottom = 1 - bottom, left, 1 - top, right
+        return left, top, right, bottom
+
+
+@contextmanager
+def _reading(picture: "Image", language: str) -> Iterator[_Read | None]:
     # Tesseract's threads cost more time than they save.
     os.environ.setdefault("OMP_THREAD_LIMIT", "1")
     from tesserocr import PSM, PyTessBaseAPI
 
-    language = file.options.ocr_language or "eng"
     picture = picture.convert("L")
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     picture = _without_rules(picture)
@@ -45,8 +89,9 @@ def text_of(picture: "Image", file: File) -> str:
             if not text.strip():
                 break
             if tesseract.MeanTextConf() >= _LEAST_CONFIDENCE and re.search(r"\w{3}", text):
-                return re.sub(r"\n\s*\n", "\n\n", text.strip())
-    return ""
+                yield _Read(tesseract, angle, turned.size)
+                return
+    yield None
 
 
 def _without_rules(picture: "Image") -> "Image":

@@ -5,12 +5,15 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import groupby
 from typing import Any
 
 from pypdfium2 import PdfDocument, raw
 
 from sac_ingest.file import parsing
+from sac_ingest.formats import ocr
 from sac_ingest.formats.pdf import PDFIUM
+from sac_ingest.formats.pdf.page import picture_for_ocr
 from sac_ingest.hosted.pictures import PagePicture, Passage
 from sac_sdk.errors import Invalid
 
@@ -28,28 +31,43 @@ def draw(content: bytes, number: int, passages: list[Passage]) -> PagePicture:
         bitmap.to_pil().save(image, "WEBP", quality=80, method=2)
         # It allows for the page's rotation and its crop box.
         to_pixels = bitmap.get_posconv(page).to_bitmap
-        boxes = []
+        found: list[ocr.Box] = []
         for left, bottom, right, top in _rectangles(page.get_textpage(), passages):
             xs, ys = map(sorted, zip(to_pixels(left, top), to_pixels(right, bottom), strict=True))
-            size = (xs[1] - xs[0]) / width, (ys[1] - ys[0]) / height
-            boxes.append((xs[0] / width, ys[0] / height, *size))
+            found.append((xs[0] / width, ys[0] / height, xs[1] / width, ys[1] / height))
+        is_scan = passages and not found and ocr.is_installed()
+        scan = picture_for_ocr(page).copy() if is_scan else None
+    if scan:
+        found = list(_scanned_lines(ocr.words_of(scan), passages))
+    boxes = [(left, top, right - left, bottom - top) for left, top, right, bottom in found]
     return PagePicture(
         page=number, pages=pages, image=image.getvalue(), width=width, height=height, boxes=boxes
     )
 
 
 def _rectangles(text: Any, passages: list[Passage]) -> Iterator[tuple[float, float, float, float]]:
-    """Only letters and digits are compared, as reading adds Markdown and mends hyphens."""
-    characters = [
-        (letter, at)
-        for at in range(text.count_chars())
-        for letter in _letters(chr(raw.FPDFText_GetUnicode(text, at)))
-    ]
-    printed = "".join(letter for letter, _ in characters)
+    characters = [chr(raw.FPDFText_GetUnicode(text, at)) for at in range(text.count_chars())]
+    for first, last in _quoted(characters, passages):
+        yield from map(text.get_rect, range(text.count_rects(first, last - first + 1)))
+
+
+def _scanned_lines(words: list[ocr.Word], passages: list[Passage]) -> Iterator[ocr.Box]:
+    for first, last in _quoted([word.text for word in words], passages):
+        for _, line in groupby(words[first : last + 1], key=lambda word: word.line):
+            lefts, tops, rights, bottoms = zip(*(word.box for word in line), strict=True)
+            yield min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def _quoted(pieces: list[str], passages: list[Passage]) -> Iterator[tuple[int, int]]:
+    """The first and last of a page's characters or words, for each stretch that was quoted.
+
+    Only letters and digits are compared, as reading adds Markdown and mends hyphens.
+    """
+    letters = [(letter, at) for at, piece in enumerate(pieces) for letter in _letters(piece)]
+    printed = "".join(letter for letter, _ in letters)
     for passage in passages:
         for start, end in _places(printed, passage):
-            first, last = characters[start][1], characters[end - 1][1]
-            yield from map(text.get_rect, range(text.count_rects(first, last - first + 1)))
+            yield letters[start][1], letters[end - 1][1]
 
 
 def _places(printed: str, passage: Passage) -> list[tuple[int, int]]:

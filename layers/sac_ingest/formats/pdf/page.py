@@ -3,7 +3,7 @@
 import math
 from contextlib import closing
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pypdfium2 import PdfDocument, PdfiumError, PdfObject, PdfPage, raw
 
@@ -64,6 +64,11 @@ def _read(page: PdfPage, file: File) -> Page:
     return Page(own, loss=Loss.PICTURES if large else None)
 
 
+def picture_for_ocr(page: PdfPage) -> Any:
+    scale = min(_DOTS_PER_POINT, ocr.LONGEST_SIDE / max(page.get_size()))
+    return page.render(scale, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
+
+
 def _area(picture: PdfObject) -> float:
     a, b, c, d, *_ = picture.get_matrix().get()
     return float(abs(a * d - b * c)) * (_area(picture.container) if picture.container else 1)
@@ -82,9 +87,7 @@ def _scanned(page: PdfPage, own: list[Line], file: File) -> Page:
         return Page(own, loss=Loss.TOO_LARGE)
     for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
         raw.FPDFPageObj_SetIsActive(text.raw, False)
-    scale = min(_DOTS_PER_POINT, ocr.LONGEST_SIDE / max(page.get_size()))
-    picture = page.render(scale, grayscale=True, draw_annots=False, may_draw_forms=False).to_pil()
-    if not (read := ocr.text_of(picture, file)):
+    if not (read := ocr.text_of(picture_for_ocr(page), file)):
         return Page(own, loss=Loss.ILLEGIBLE)
     paragraphs = [Line("\n".join(map(marked, part.split("\n")))) for part in read.split("\n\n")]
     return Page([*own, *paragraphs], by_ocr=True)
