@@ -59,6 +59,18 @@ def test_a_verdict_is_seen_and_given_only_within_a_keys_scope(either):
     assert leases.give(leases.run(reader), 0, "rent", reader).status_code == 403
     leases.put("mill", "The rent is 900. No pets.", "blue")
     assert leases.give(narrow, 0, "rent", red, value=1).status_code == 404
+    withdrawal = either.send("DELETE", f"/v1/runs/{narrow}/verdicts?row=0&column=rent", key=red)
+    assert (withdrawal.status_code, leases.verdicts(narrow, red)) == (404, [])
+
+
+def test_a_verdict_on_a_computed_row_stays_with_the_key_that_ran_it(leases):
+    code = 'emit([{"leases": count(), "source": ["barn", "mill"], "quote": None}])'
+    ann, bo = leases.host.new_key(), leases.host.new_key()
+    leases.give(leases.run(ann, code), 0, "leases", ann, value=3).raise_for_status()
+    assert leases.verdicts(leases.run(ann, code), ann) == [(0, "leases", 3)]
+    assert leases.verdicts(leases.run(bo, code), bo) == []
+    leases.put("attic", "The rent is 100.")
+    assert leases.verdicts(leases.run(ann, code), ann) == []
 
 
 def test_a_verdict_outlasts_its_run_for_as_long_as_the_evidence_is_the_same(leases):

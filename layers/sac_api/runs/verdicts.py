@@ -2,6 +2,8 @@
 
 A verdict is filed under a digest of what the person judged: the question, the value and its quotes.
 So any run that shows the same cell shows the verdict, and a cell that has changed has none.
+A row from the web, or a computed one, has no document whose scope could guard its verdicts. Those
+are kept with the key that started the run, as if that were their collection.
 """
 
 import hashlib
@@ -23,10 +25,11 @@ from sac_api.runs import views
 from sac_api.schemas import Verdict
 from sac_sdk import limits as sdk_limits
 from sac_sdk.errors import Conflict, Invalid, NotFound
-from sac_sdk.rows import Backed
+from sac_sdk.rows import Backed, sources_of
 
 FORMAT = 1
 PREFIX = "verdicts/"
+_OF_KEY = "_key-"  # no collection's name begins so
 
 
 class _Entry(Struct, kw_only=True, omit_defaults=True):
@@ -70,12 +73,15 @@ def of_run(call: ApiCall, run: Run) -> list[Verdict]:
         for cell in _cells(run, backed, judged.__contains__)
         if (entry := judged[cell.collection, cell.document].get(cell.digest))
     ]
-    texts = _text_digests(call, [cell for cell, entry in found if entry.text])
-    return [
-        _shown(cell, entry)
-        for cell, entry in found
-        if not entry.text or entry.text == texts.get((cell.collection, cell.document))
-    ]
+    # A document may have left a filter's scope since the run.
+    unsure = {cell for cell, entry in found if entry.text or call.caller.forced}
+    texts = _text_digests(call, list(unsure))
+
+    def holds(cell: _Cell, entry: _Entry) -> bool:
+        text = texts.get((cell.collection, cell.document))
+        return cell not in unsure or (text is not None and entry.text in (None, text))
+
+    return [_shown(cell, entry) for cell, entry in found if holds(cell, entry)]
 
 
 def give(
@@ -87,9 +93,7 @@ def give(
     value: object,
 ) -> Verdict:
     cell, store = _cell_at(call, run, row, column), call.services.store
-    text = _text_digests(call, [cell]).get((cell.collection, cell.document))
-    if text is None:
-        raise NotFound("This row's document is not in the collection, so it takes no verdict.")
+    text = _text_digest(call, cell)
     entry = _Entry(
         verdict=verdict,
         value=value,
@@ -108,6 +112,7 @@ def give(
 
 def withdraw(call: ApiCall, run: Run, row: int, column: str) -> None:
     cell = _cell_at(call, run, row, column)
+    _text_digest(call, cell)
     _change(
         call.services.store,
         _path(cell.collection, cell.document),
@@ -128,10 +133,13 @@ def forget(store: Store, collection: str, documents: Iterable[str] | None = None
 
 
 def _place(run: Run, backed: Backed) -> tuple[str, str] | None:
-    """The row's collection and document. A computed row has none, nor has a web page's."""
-    evidence = backed[1]
-    if evidence is None or evidence.document is None or evidence.fetched:
+    """The row's collection and document. One without evidence has none."""
+    row, evidence = backed
+    if evidence is None:
         return None
+    if evidence.document is None or evidence.fetched:
+        among = [] if evidence.fetched else run.request.view.collections
+        return f"{_OF_KEY}{run.request.owner}", _digest([among, sorted(sources_of(row))])
     return evidence.collection or run.request.view.collection, evidence.document
 
 
@@ -148,7 +156,9 @@ def _cells(
         others = {name: row.get(name) for name in evidence.cells if rows_from[place] > 1}
         for name, cell in evidence.cells.items():
             quotes = [row["quote"][at] for at in cell.quotes]
-            digest = _digest([name, questions.get(name), row.get(name), quotes, cell.state, others])
+            judged = [name, questions.get(name), row.get(name), quotes, cell.state, others]
+            # With no quote, the evidence is the page as it was fetched.
+            digest = _digest(judged + [evidence.fetched] * bool(evidence.fetched and not quotes))
             yield _Cell(number, name, *place, digest, rests_on_text=not quotes)
 
 
@@ -160,13 +170,24 @@ def _cell_at(call: ApiCall, run: Run, row: int, column: str) -> _Cell:
     for cell in _cells(run, backed, lambda each: each == place):
         if (cell.row, cell.column) == (row, column):
             return cell
-    raise Invalid("There is no such cell with evidence from one document. Rows count from 0.")
+    raise Invalid("There is no such cell with evidence. Rows count from 0.")
+
+
+def _text_digest(call: ApiCall, cell: _Cell) -> str:
+    text = _text_digests(call, [cell]).get((cell.collection, cell.document))
+    if text is None:
+        raise NotFound("This row's document is not in the collection, so it takes no verdict.")
+    return text
 
 
 def _text_digests(call: ApiCall, cells: list[_Cell]) -> dict[tuple[str, str], str]:
+    """Of those of the cells' documents that the caller can see now."""
     digests: dict[tuple[str, str], str] = {}
     for name in {cell.collection for cell in cells}:
         ids = sorted({cell.document for cell in cells if cell.collection == name})
+        if name.startswith(_OF_KEY):
+            digests |= {(name, document): document for document in ids}
+            continue
         for start in range(0, len(ids), sdk_limits.READ_DOCUMENTS):
             some = {"sources": ids[start : start + sdk_limits.READ_DOCUMENTS]}
             found = call.services.sandbox.query(call.caller.view(name), "digests", some)
