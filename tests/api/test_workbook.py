@@ -1,16 +1,19 @@
 """A run as an Excel workbook, read back by another library."""
 
 import io
+import time
 import zipfile
 from datetime import datetime
 
 import openpyxl
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from sac import Client
 from sac_api.runs import workbook
+from sac_sdk.errors import TooLarge
 from tests.api.test_verdicts import Leases
 
 EVIDENCE = '"source": "https://red.example/1", "quote": "counted 1 herons"'
@@ -21,9 +24,9 @@ def sheets(content):
     return book, {sheet.title: [list(row) for row in sheet.values] for sheet in book}
 
 
-def exported(host, run, **query):
+def exported(host, run):
     accept = {"Accept": "application/octet-stream"}
-    reply = host.get(f"/v1/runs/{run}/rows", params={"format": "xlsx", **query}, headers=accept)
+    reply = host.get(f"/v1/runs/{run}/rows", params={"format": "xlsx"}, headers=accept)
     return reply.raise_for_status().content
 
 
@@ -90,5 +93,26 @@ def test_verdicts_are_exported_as_the_persons_by_the_command_and_over_http(eithe
             [950, "Not stated"],
         ]
         assert values["Verdicts"][1][:7] == [3, "mill", "rent", "corrected", 900, 950, "Ann"]
-    _, values = sheets(exported(either, run, cursor="1"))
-    assert values["Table"][1][1] == 950 and ["Rows", "1 of 2"] in values["About"]
+
+
+def test_a_hosted_workbook_comes_in_parts_that_only_its_own_key_can_have(hosted):
+    leases, key = Leases(hosted), hosted.new_key()
+    noise = "''.join([hashlib.sha256(f'{n} {m}'.encode()).hexdigest() for m in range(500)])"
+    row = f"{{'noise': {noise}, 'source': 'mill', 'quote': 'No pets'}}"
+    run = leases.run(key, f"import hashlib\nemit([{row} for n in range(190)])")
+
+    def part(cursor, key):
+        query, accept = {"format": "xlsx", "cursor": cursor}, {"Accept": "application/octet-stream"}
+        return hosted.get(f"/v1/runs/{run}/rows", params=query, key=key, headers=accept)
+
+    first = part("0", key)
+    last = part(first.headers["Sac-Cursor"], key)
+    assert "Sac-Cursor" not in last.headers
+    assert len(sheets(first.content + last.content)[1]["Table"]) == 191
+    assert part(first.headers["Sac-Cursor"], hosted.key).status_code == 404
+
+
+def test_a_workbook_that_would_outlast_its_request_says_how_else_to_get_it(served):
+    run = Client(environ=served.environment).run(code=f"emit([{{'a': 'b', {EVIDENCE}}}])")
+    with pytest.raises(TooLarge, match="sac runs show RUN --out"):
+        workbook.workbook(run, ends=time.monotonic())

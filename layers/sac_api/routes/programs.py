@@ -1,5 +1,6 @@
 """Saved programs, and what changed between their runs."""
 
+from functools import partial
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
@@ -17,7 +18,7 @@ from sac_api.http.messages import HttpReply
 from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access, diffs
 from sac_api.programs.schemas import Deleted, Program, ProgramPage, Saved
-from sac_api.runs import admission, export, views
+from sac_api.runs import admission, export, views, workbook_parts
 from sac_sdk.errors import Conflict, Invalid
 from sac_sdk.rows import Row
 
@@ -142,7 +143,9 @@ def get_diff(call: ApiCall, run_id: str, query: DiffQuery) -> HttpReply:
 
         changes = diff.flat()
         shown = replace(views.present(call, run), rows=changes, evidence=[], row_count=len(changes))
-        body = workbook(shown)
+        write = partial(workbook, shown, ends=call.request.ends)
+        body, more = workbook_parts.part(call, run.id, query.cursor, write)
+        headers |= more
     else:
         body = export.export(diff.flat(), query.format)
     return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)

@@ -3,19 +3,18 @@
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
-from msgspec.structs import replace
 
 from sac_agent.run import Budget, Further, Request, Run, Status, StrategyName
 from sac_api import limits, schemas
 from sac_api.caller import named
 from sac_api.http import paging
-from sac_api.http.messages import HttpReply
+from sac_api.http.messages import XLSX, HttpReply
 from sac_api.http.routing import ApiCall, route
 from sac_api.programs import access
-from sac_api.runs import admission, cells, export, titles, verdicts, views
+from sac_api.runs import admission, cells, export, titles, verdicts, views, workbook_parts
 from sac_sdk.errors import Invalid
 from sac_sdk.filters import Filters
-from sac_sdk.rows import Backed, Row
+from sac_sdk.rows import Row
 
 Text = Annotated[str, Meta(pattern=r"\S")]
 
@@ -155,29 +154,31 @@ def get_rows(call: ApiCall, run_id: str, query: RowsQuery) -> HttpReply:
 
     An export with `limit` or `cursor` is one page, and its `Sac-Cursor` header leads to the next.
     With `cells` it has the evidence: a line for each cell and each of its quotes. A workbook
-    always has both.
+    always has both, and all the rows; from `cursor=0` its bytes come in parts, to be joined.
     """
     run = admission.visible_run(call, run_id)
     if query.cells and query.format is None:
         raise Invalid("`cells` needs a `format`. Without one, each page has its rows' `evidence`.")
     if query.format is None:
         return HttpReply.json(views.row_page(call, run, query.cursor, query.limit))
-    backed = views.backed(call, run)
-    names = cells.COLUMNS if query.cells else export.columns([row for row, _ in backed])
     headers = {
         "Content-Disposition": f'attachment; filename="{run.id}.{query.format}"',
         "Sac-Run-Status": run.status,
     }
+    if query.format == "xlsx":
+        if query.limit:
+            raise Invalid("A workbook has every row. To have its bytes in parts, send `cursor=0`.")
+        body, more = workbook_parts.part(call, run.id, query.cursor, lambda: _workbook(call, run))
+        return HttpReply(body, 200, XLSX, headers | more)
+    backed = views.backed(call, run)
+    names = cells.COLUMNS if query.cells else export.columns([row for row, _ in backed])
     if query.limit or query.cursor:
         page = views.row_page(call, run, query.cursor, query.limit)
         backed = list(zip(page.rows, page.evidence, strict=True))
         headers |= {"Sac-Cursor": page.cursor} if page.cursor else {}
-    start = int(query.cursor or 0)
-    if query.format == "xlsx":
-        body = _workbook(call, run, backed, start)
-    else:
-        rows = cells.table(backed, start + 1) if query.cells else [row for row, _ in backed]
-        body = export.export(rows, query.format, names)
+    first = int(query.cursor or 0) + 1
+    rows = cells.table(backed, first) if query.cells else [row for row, _ in backed]
+    body = export.export(rows, query.format, names)
     return HttpReply(body, 200, export.CONTENT_TYPES[query.format], headers)
 
 
@@ -202,10 +203,9 @@ def delete_run(call: ApiCall, run_id: str) -> schemas.Deleted:
     return schemas.Deleted(run_id)
 
 
-def _workbook(call: ApiCall, run: Run, backed: list[Backed], start: int) -> bytes:
+def _workbook(call: ApiCall, run: Run) -> bytes:
     from sac_api.runs.workbook import workbook
 
-    shown = views.present(call, run)
+    shown, backed = views.present(call, run), views.backed(call, run)
     shown.rows, shown.evidence = [row for row, _ in backed], [evidence for _, evidence in backed]
-    given = (replace(each, row=each.row - start) for each in verdicts.of_run(call, run))
-    return workbook(shown, [each for each in given if 0 <= each.row < len(backed)])
+    return workbook(shown, verdicts.of_run(call, run), call.request.ends)

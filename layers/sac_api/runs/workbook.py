@@ -2,6 +2,7 @@
 
 import io
 import re
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
@@ -25,6 +26,10 @@ CELL_UNITS, LINK_CHARACTERS, EXACT_DIGITS = 32_767, 2_079, 15
 
 _DAY = re.compile(r"(19|[2-9]\d)\d\d-\d\d-\d\d", re.ASCII)
 _ABSENT = {"not_stated": "Not stated", "not_found": "Not found in what was read"}
+_TOO_SLOW = (
+    "This workbook takes longer to write than a hosted stack gives one request. Export the rows as "
+    "CSV, or have `sac runs show RUN --out rows.xlsx` write it."
+)
 _STYLES: dict[str, dict[str, Any]] = {
     "": {},
     "heading": {"bold": True, "bottom": 1, "bg_color": "#F2F0EB"},
@@ -32,6 +37,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "link": {"font_color": "#176B5F", "underline": 1},
     "absent": {"italic": True, "font_color": "#636966"},
     "unquoted": {"bg_color": "#FDF0CE"},
+    "judged": {"bg_color": "#EDEDED"},
     "confirmed": {"bg_color": "#E2F2E6"},
     "corrected": {"bg_color": "#E1ECFA"},
 }
@@ -44,20 +50,21 @@ class _Styled(NamedTuple):
 
 _LEGEND = [
     (_Styled("Yellow", "unquoted"), "The value is not in its quote, so check it."),
+    (_Styled("Grey", "judged"), "A yes or a no, judged from its quote. Check that it follows."),
     (_Styled("Green", "confirmed"), "A person confirmed it."),
     (_Styled("Blue", "corrected"), "A person's correction. Verdicts has the value that was read."),
 ]
 
 
-def workbook(run: Run, verdicts: Sequence[Verdict] = ()) -> bytes:
-    """`run` has the rows to write. No cell is ever a formula."""
+def workbook(run: Run, verdicts: Sequence[Verdict] = (), ends: float | None = None) -> bytes:
+    """`run` has the rows to write, by the `time.monotonic()` of `ends`. No cell is a formula."""
     backed: list[Backed] = list(zip_longest(run.rows, run.evidence))
     names = [name for name in columns(run.rows) if name not in EVIDENCE]
     if len(names) + 2 > SHEET_COLUMNS:
         raise TooLarge(f"Excel holds {SHEET_COLUMNS:,} columns. Export these rows as CSV.")
     file = io.BytesIO()
     with Workbook(file, {"constant_memory": True}) as book:
-        sheets = _Sheets(book)
+        sheets = _Sheets(book, ends)
         sheets.add("Table", ["source", *names, "unquoted"], _table(backed, names, verdicts))
         headings = ["Row", "Source", "Column", "Value", "Quote", "Page", "Note"]
         sheets.add("Quotes", headings, _quotes(backed))
@@ -80,30 +87,30 @@ def _table(backed: list[Backed], names: list[str], verdicts: Sequence[Verdict]) 
             state, value, style = cell.state if cell else "", row.get(name), ""
             if state in _ABSENT:
                 value, style = _ABSENT[state], "absent"
-            elif state == "unquoted" or name in row.get("unquoted", ()):
-                style = "unquoted"
+            elif name in row.get("unquoted", ()):
+                style = "judged" if state == "judged" else "unquoted"
             if verdict := by_cell.get((number, name)):
                 style = verdict.verdict
-                value = verdict.value if style == "corrected" else value
+                if style == "corrected":
+                    value = _ABSENT["not_stated"] if verdict.value is None else verdict.value
             line.append(_Styled(value, style))
         unchecked = [name for name in row.get("unquoted", ()) if (number, name) not in by_cell]
-        yield [_source(row), *line, unchecked]
+        yield [_Styled(_source(row), "link"), *line, unchecked]
 
 
 def _quotes(backed: list[Backed]) -> Iterator[Any]:
     """Rows are numbered as the sheet Table numbers them."""
     for number, (row, evidence) in enumerate(backed, 2):
         quotes = row.get("quote") or []
+        source, cells = _source(row), evidence.cells if evidence else {}
         for at, quote in enumerate([quotes] if isinstance(quotes, str) else quotes):
-            cells = evidence.cells if evidence else {}
             names = [name for name, cell in cells.items() if at in cell.quotes]
             values = [row.get(name) for name in names]
             place = evidence.places[at] if evidence and evidence.places else Place(0, 0)
             notes = ["Read by OCR"] * place.ocr
             notes += ["From a search result's snippet"] * bool(evidence and evidence.snippet)
-            source, text = _source(row), _Styled(quote, "wrapped")
             value = values[0] if len(values) == 1 else values
-            yield [number, source, names, value, text, place.page, notes]
+            yield [number, source, names, value, _Styled(quote, "wrapped"), place.page, notes]
 
 
 def _verdict(run: Run, verdict: Verdict) -> list[object]:
@@ -113,12 +120,12 @@ def _verdict(run: Run, verdict: Verdict) -> list[object]:
     return [*cell, verdict.verdict, *values, verdict.by, verdict.at]
 
 
-def _source(row: Row) -> _Styled:
+def _source(row: Row) -> object:
     """A file is named by its path, as its owner knows it."""
     source = row.get("source")
     if isinstance(source, str) and source.startswith((SCHEME, "file://")):
-        source = unquote(source.removeprefix(SCHEME).removeprefix("file://"))
-    return _Styled(source, "link")
+        return unquote(source.removeprefix(SCHEME).removeprefix("file://"))
+    return source
 
 
 def _about(run: Run) -> Iterator[Any]:
@@ -139,8 +146,8 @@ def _about(run: Run) -> Iterator[Any]:
 
 
 class _Sheets:
-    def __init__(self, book: Any) -> None:
-        self._book = book
+    def __init__(self, book: Any, ends: float | None) -> None:
+        self._book, self._ends = book, ends
         self._formats = {
             (name, shown): book.add_format({"valign": "top", "num_format": shown, **style})
             for name, style in _STYLES.items()
@@ -160,8 +167,11 @@ class _Sheets:
                 self._write(sheet, 0, at, _Styled(heading, "heading"))
             last = 0
             for last, line in enumerate(islice(chain(first, rest), SHEET_ROWS - 1), 1):
+                if self._ends and time.monotonic() > self._ends:
+                    raise TooLarge(_TOO_SLOW)
                 for at, cell in enumerate(line):
-                    self._write(sheet, last, at, _styled(cell))
+                    if cell is not None and cell != []:
+                        self._write(sheet, last, at, _styled(cell))
             sheet.freeze_panes(1, 1)
             if name != "About":
                 sheet.autofilter(0, 0, last, len(headings) - 1)
@@ -175,6 +185,10 @@ class _Sheets:
         match value:
             case None | "":
                 sheet.write_blank(row, column, None, look if style else None)
+            case str() if style == "link":
+                sheet.write_url(row, column, value, look, value)
+            case str():
+                sheet.write_string(row, column, value, look)
             case bool():
                 sheet.write_boolean(row, column, value, look)
             case int() | float():
@@ -184,10 +198,6 @@ class _Sheets:
                 sheet.write_datetime(row, column, value.replace(tzinfo=None), look)
             case date():
                 sheet.write_datetime(row, column, value, self._formats[style, "yyyy-mm-dd"])
-            case _ if style == "link":
-                sheet.write_url(row, column, value, look, value)
-            case _:
-                sheet.write_string(row, column, value, look)
 
 
 def _styled(cell: object) -> _Styled:
@@ -204,7 +214,9 @@ def _typed(value: object) -> Any:
         return value
     text = _text(value)
     # Excel counts in UTF-16, and a character may take two units.
-    room = CELL_UNITS if max(text, default="") <= "\uffff" else CELL_UNITS // 2
+    room = CELL_UNITS // 2
+    if len(text) > room and max(text) <= "\uffff":
+        room = CELL_UNITS
     return text if len(text) <= room else clip(text, room - 40, " [{:,} characters cut]")
 
 

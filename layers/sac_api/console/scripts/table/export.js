@@ -17,7 +17,9 @@ const JOIN = {
 /** `shown()` is "rows" or "changes". */
 export function exportMenu(id, shown) {
   async function whole(route, format) {
-    return [(await send("GET", route, { query: { format }, accept: BINARY })).content];
+    const options = { query: { format }, accept: BINARY };
+    if (format === "xlsx") return partsOf(route, options);
+    return [(await send("GET", route, options)).content];
   }
 
   async function save(format) {
