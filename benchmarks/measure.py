@@ -1,9 +1,12 @@
 """Timing and printing for every benchmark: each figure beside its baseline from the same run."""
 
 import gzip
+import io
 import json
 import os
 import statistics
+import subprocess
+import tarfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +14,8 @@ from pathlib import Path
 
 from infra.opensearch import Server
 from sac_sdk.documents import Document
+
+FIRST_RELEASE = "a812d84"
 
 
 def data(path: str) -> Path:
@@ -34,6 +39,14 @@ def documents(corpus: str, times: int = 1) -> Iterator[Document]:
                     text=row["text"],
                     published=row.get("published"),
                 )
+
+
+def first_release(scratch: Path) -> Path:
+    """A new folder in `scratch` with its source, from this clone's history."""
+    source = subprocess.check_output(["git", "archive", FIRST_RELEASE])
+    with tarfile.open(fileobj=io.BytesIO(source)) as archive:
+        archive.extractall(scratch / "released", filter="data")
+    return scratch / "released"
 
 
 @contextmanager

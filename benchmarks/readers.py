@@ -7,11 +7,9 @@ in a process and an environment of its own, which uv makes. It reads one file to
 libraries; then its processor time for all the files is taken. A refused file counts too.
 """
 
-import io
 import re
 import subprocess
 import sys
-import tarfile
 import tempfile
 import textwrap
 from itertools import islice
@@ -19,10 +17,9 @@ from pathlib import Path
 
 import docx
 
-from benchmarks.measure import documents, report
+from benchmarks.measure import documents, first_release, report
 from tests.fixtures.ingest import pdf, typeset
 
-FIRST_RELEASE = "a812d84"
 CONTRACTS = 4
 LINES_A_PAGE = 55
 OURS = """
@@ -78,9 +75,7 @@ def main() -> None:
         if not sys.argv[1:]:
             set_contracts(folder)
         files = {kind: sorted(folder.rglob(f"*.{kind}")) for kind in ("docx", "pdf")}
-        source = subprocess.check_output(["git", "archive", FIRST_RELEASE])
-        with tarfile.open(fileobj=io.BytesIO(source)) as archive:
-            archive.extractall(released := Path(scratch, "released"), filter="data")
+        released = first_release(Path(scratch))
         uv = ["uv", "run", "--quiet", "--python", "{}.{}".format(*sys.version_info)]
         peers = {
             "first release": ([*uv, "--no-dev", "--project", str(released), "python"], OURS, 1),

@@ -7,8 +7,8 @@ const UNPLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
 /** Without case, accents or the difference between kinds of space. */
 function folded(text) {
+  if (/^[\0 -~]*$/.test(text) && !text.includes("  ")) return text.toLowerCase();
   const lower = text.toLowerCase().replace(/\s{2,}|[^\S ]/g, " ");
-  if (/^[\0-~]*$/.test(lower)) return lower;
   const bare = lower.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
   return bare.replace(UNPLAIN, (letter) => PLAIN[letter]).replace(/[“”„«»]/g, '"');
 }

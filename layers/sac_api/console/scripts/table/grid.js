@@ -1,4 +1,4 @@
-// The table. Only the rows in view are drawn, so its size does not slow it.
+// The table. Only the rows and columns in view are drawn, so its size does not slow it.
 
 import { fill, h } from "../ui/dom.js";
 import { asText } from "../ui/format.js";
@@ -8,6 +8,7 @@ import { sorted } from "./order.js";
 
 const ROW_HEIGHT = 36; // pixels, as in table.css
 const SPARE_ROWS = 4;
+const SPARE_WIDTH = 200; // pixels on either side
 const SORTS = { 1: "ascending", "-1": "descending" };
 
 /** `onChoose(entry, column)` is called for the cell that a click or a key chooses. */
@@ -20,6 +21,7 @@ export function grid(onChoose) {
   const drawn = new Map(); // a row's element, by its entry
   let [entries, columns, ordered, visible] = [[], [], [], []];
   let [filter, keeps] = ["", null];
+  let across = []; // the places of the columns that are drawn
   let sort = { name: null, direction: 0 };
   let chosen = { entry: null, at: 0 };
   new ResizeObserver(draw).observe(element);
@@ -30,6 +32,7 @@ export function grid(onChoose) {
     [entries, columns] = [all, shown];
     chosen.entry &&= all.find((entry) => isSame(entry, chosen.entry));
     element.style.setProperty("--columns", columns.map((each) => track(each, all)).join(" "));
+    element.setAttribute("aria-colcount", columns.length);
     if (isNewHead) fill(head, columns.map(header));
     order();
   }
@@ -79,6 +82,9 @@ export function grid(onChoose) {
     const first = Math.max(0, Math.floor(element.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
     const count = Math.ceil(element.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
     const inView = visible.slice(first, first + count);
+    const before = across.join();
+    across = columnsInView();
+    if (across.join() !== before) drawn.clear();
     const rows = inView.map((entry, n) => drawn.get(entry) ?? row(entry, first + n));
     for (const old of [...body.children]) if (!rows.includes(old)) old.remove();
     rows.forEach(
@@ -91,14 +97,26 @@ export function grid(onChoose) {
     else element.removeAttribute("aria-activedescendant");
   }
 
+  /** With the first, which may be pinned, and the chosen one, which may be about to come in. */
+  function columnsInView() {
+    const left = element.scrollLeft - SPARE_WIDTH;
+    const right = left + element.clientWidth + 2 * SPARE_WIDTH;
+    const isInView = ({ offsetLeft, offsetWidth }) =>
+      offsetLeft < right && offsetLeft + offsetWidth > left;
+    return [...columns.keys()].filter(
+      (at) => at === 0 || at === chosen.at || isInView(head.children[at]),
+    );
+  }
+
   function row(entry, index) {
-    const cells = columns.map((column) => cell(entry, column));
-    const onclick = ({ target }) =>
-      choose(
-        index,
-        cells.findIndex((each) => each.contains(target)),
-      );
-    if (entry === chosen.entry) cells[chosen.at]?.setAttribute("id", "chosen-cell");
+    const cells = across.map((at, n) => {
+      const each = cell(entry, columns[at]);
+      each.ariaColIndex = at + 1;
+      if (n && across[n - 1] !== at - 1) each.style.gridColumnStart = at + 1;
+      if (entry === chosen.entry && at === chosen.at) each.id = "chosen-cell";
+      return each;
+    });
+    const onclick = ({ target }) => choose(index, placeOf(target));
     const place = { "aria-rowindex": index + 2, "aria-selected": entry === chosen.entry };
     return h("div.row", { role: "row", ...place, onclick }, cells);
   }
@@ -133,15 +151,17 @@ export function grid(onChoose) {
     const page = Math.max(1, Math.floor(element.clientHeight / ROW_HEIGHT) - 2);
     const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, Enter: 0, " ": 0 };
     const down = { ...steps, Home: -Infinity, End: Infinity }[event.key];
-    const across = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    if ((down ?? across) === undefined || event.altKey || event.metaKey) return;
+    const right = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    if ((down ?? right) === undefined || event.altKey || event.metaKey) return;
     if (event.target !== element || !visible.length) return;
     event.preventDefault();
-    choose(visible.indexOf(chosen.entry) + (down ?? 0), chosen.at + (across ?? 0));
+    choose(visible.indexOf(chosen.entry) + (down ?? 0), chosen.at + (right ?? 0));
   }
 
   return { element, setEntries, setFilter, redraw, chooseNext, count: () => visible.length };
 }
+
+const placeOf = (target) => (target.closest("[role=gridcell]")?.ariaColIndex ?? 1) - 1;
 
 // The rows of a run at work are read again as they grow.
 const isSame = (a, b) => a === b || (a.number === b.number && asText(a.row) === asText(b.row));

@@ -15,14 +15,12 @@ export const isAmount = (value) => typeof value === "number" || WITH_POINT.test(
 
 /** `direction` is 1 or -1. Empty cells come last either way, and numbers before words. */
 export function sorted(entries, column, direction) {
-  const values = entries.map(column.value);
-  const sizeOf = reading(
-    column.name,
-    values.filter((value) => value && typeof value === "string"),
-  );
   // Each value is ranked once, as a column often repeats a few.
-  const distinct = [...new Set(values)].map((value) => ({
-    value,
+  const groups = Map.groupBy(entries, (entry) => column.value(entry));
+  const texts = [...groups.keys()].filter((value) => value && typeof value === "string");
+  const sizeOf = reading(column.name, texts);
+  const distinct = Array.from(groups, ([value, group]) => ({
+    group,
     size:
       typeof value === "string" ? sizeOf(value.trim()) : typeof value === "number" ? value : NaN,
     text: asText(value).replace(/(?<=\d),(?=\d{3}\b)/g, ""),
@@ -30,9 +28,7 @@ export function sorted(entries, column, direction) {
   const compare = (a, b) =>
     isNaN(a.size) - isNaN(b.size) || a.size - b.size || collator.compare(a.text, b.text);
   distinct.sort((a, b) => !a.text - !b.text || direction * compare(a, b));
-  const groups = new Map(distinct.map(({ value }) => [value, []]));
-  values.forEach((value, n) => groups.get(value).push(entries[n]));
-  return [...groups.values()].flat();
+  return distinct.flatMap(({ group }) => group);
 }
 
 /** How the column's texts are read as numbers. 1.10 alone cannot say, but its neighbours can. */

@@ -9,6 +9,7 @@ const EVIDENCE = ["source", "quote", "unquoted"];
 
 export const STATES = {
   unquoted: "not in the quote",
+  judged: "judged from the quote",
   computed: "computed",
   not_stated: "Not stated",
   not_found: "Not found",
@@ -40,8 +41,9 @@ export const isAbsent = (state) => state === "not_stated" || state === "not_foun
 export function columnOf(name, entries, shown = asText) {
   const value = (entry) => cellValue(entry, name);
   function text(entry) {
-    const state = value(entry) === null && stateOf(entry, name);
-    return isAbsent(state) ? STATES[state] : shown(value(entry));
+    const own = value(entry);
+    const state = own === null && stateOf(entry, name);
+    return isAbsent(state) ? STATES[state] : shown(own);
   }
   const numeric =
     entries.some((entry) => value(entry) !== null) &&

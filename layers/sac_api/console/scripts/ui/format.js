@@ -27,6 +27,7 @@ export function ago(time) {
 
 /** Any JSON value, as one text. */
 export function asText(value) {
+  if (typeof value === "string") return value;
   if (value == null) return "";
   if (Array.isArray(value)) return value.map(asText).join(", ");
   return typeof value === "object" ? JSON.stringify(value) : String(value);
