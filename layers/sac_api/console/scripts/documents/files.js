@@ -9,6 +9,7 @@ import { remark } from "./choices.js";
 import { dismiss, isUnderWay, uploading, uploads } from "./uploads.js";
 
 const LISTED = 200; // of one upload's files; problems come first
+const SENT = "You stopped waiting. It was sent, so Files will say if it was read.";
 const PROBLEMS_FIRST = ["sending", "indexing", "failed", "noted", "skipped", "done", "queued"];
 
 /** One file, with what was read of it, what was left out, and why. */
@@ -53,9 +54,10 @@ export function uploadProgress(collection, signal) {
   let frame;
 
   function stop() {
-    const left = uploads.filter((each) => isMine(each) && each.status === "queued");
-    for (const each of left)
-      Object.assign(each, { status: "skipped", error: "You stopped the upload." });
+    for (const each of uploads.filter((each) => isMine(each) && isUnderWay(each))) {
+      const error = each.status === "indexing" ? SENT : "You stopped the upload.";
+      Object.assign(each, { status: "skipped", error });
+    }
     draw();
   }
 

@@ -59,7 +59,7 @@ async function work() {
     if (next.key !== heldKey()) dismiss(({ key }) => key === next.key);
     try {
       const { status, documents, error, notes } = await sendFile(next);
-      Object.assign(next, { status, documents, error, notes });
+      if (hasEnded({ status })) Object.assign(next, { status, documents, error, notes });
     } catch (error) {
       Object.assign(next, { status: "failed", error: error.message });
     }
@@ -69,6 +69,9 @@ async function work() {
   workers--;
 }
 
+const hasEnded = ({ status }) => status === "done" || status === "failed";
+
+/** Gives the upload's last state, or the one in which it was when the user stopped it. */
 async function sendFile(one) {
   const { collection, file, key } = one;
   const start = path`/v1/collections/${collection}/uploads`;
@@ -78,7 +81,7 @@ async function sendFile(one) {
   const route = `${start}/${state.id}`;
   for (
     let offset = 0;
-    state.status === "waiting" && offset <= Math.max(0, file.size - 1);
+    isUnderWay(one) && state.status === "waiting" && offset <= Math.max(0, file.size - 1);
     offset += PART_BYTES
   ) {
     const [body, more] = [file.slice(offset, offset + PART_BYTES), offset + PART_BYTES < file.size];
@@ -86,12 +89,9 @@ async function sendFile(one) {
     one.sent = (offset + body.size) / file.size;
     changed();
   }
-  one.status = "indexing";
-  for (
-    let wait = 50;
-    ["waiting", "indexing"].includes(state.status);
-    wait = Math.min(wait * 1.5, 1500)
-  ) {
+  if (isUnderWay(one)) one.status = "indexing";
+  changed();
+  for (let wait = 50; isUnderWay(one) && !hasEnded(state); wait = Math.min(wait * 1.5, 1500)) {
     await pause(wait);
     state = await patiently(() => get(route, { key }));
   }

@@ -2,6 +2,7 @@
 // program carries it out. A column is { name, question, type }.
 
 import { reviewPlace, startRun } from "../app/places.js";
+import { counted } from "../ui/format.js";
 
 const PROGRAM = 'emit(review(params["columns"], query=params["query"], docs=params["docs"]))\n';
 const TITLE = "Review: ";
@@ -31,7 +32,9 @@ export function argumentsOf({ columns, query, docs }) {
 
 export function startReview(plan, budget) {
   const names = plan.columns.map(({ name }) => name).join(", ");
-  const code = `# ${TITLE}${names.replace(/[\s\p{Cc}]+/gu, " ")}\n${PROGRAM}`;
+  // The title is all that a list of runs, or an export, has to tell a trial by.
+  const trial = plan.docs ? `a trial on ${counted(plan.docs.length, "document")}, of ` : "";
+  const code = `# ${TITLE}${trial}${names.replace(/[\s\p{Cc}]+/gu, " ")}\n${PROGRAM}`;
   const request = { code, collections: plan.collections, params: argumentsOf(plan), budget };
   return startRun(request, { place: reviewPlace });
 }

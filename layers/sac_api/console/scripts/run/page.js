@@ -72,6 +72,8 @@ function layOut(view, first, { contact, mends, signal }) {
     fill(
       verdict,
       outcome(latest, { mends, onSource: results.showSource, signal }),
+      latest.findings.reread &&
+        notice("warn", "The files were read again", h("p", latest.findings.reread)),
       said,
       latest.web && webAccount(latest, signal),
     );

@@ -24,7 +24,7 @@ export function resultsPane(
   { columns = columnsOf, arranged, unit = "row", tool, estimate } = {},
 ) {
   const table = grid(choose);
-  const checks = checker(first.id, table, signal, describe);
+  const checks = checker(first.id, table, signal, { onLoad: show, onChange: describe });
   const source = sourcePane(first, signal, {
     onToggle: arrange,
     above: checks.element,
@@ -95,7 +95,7 @@ export function resultsPane(
     const entries = entriesOf(page, 0);
     lists.rows = { entries, total: page.row_count };
     show();
-    if (!run.ended || !entries.length) return;
+    if (!run.ended || !run.id) return;
     const query = { cursor: page.cursor, limit: 10_000 };
     for await (const more of page.cursor ? pages(route, { query, signal }) : []) {
       entries.push(...entriesOf(more, entries.length));
@@ -103,7 +103,6 @@ export function resultsPane(
       if (entries.length >= MOST_ROWS) break;
     }
     await checks.load(entries, signal);
-    if (checkedShare(entries)) show();
   }
 
   async function load() {

@@ -10,24 +10,24 @@ const FILTERS = {
   "": "All rows",
   unchecked: "Unchecked",
   unquoted: "Flagged",
+  judged: "Judged yes or no",
   not_found: "Not found",
   not_stated: "Not stated",
   corrected: "Corrected",
 };
 
-const takesVerdict = (entry, name) =>
-  entry.number !== undefined &&
-  Boolean(entry.evidence?.document && !entry.evidence.fetched && cellOf(entry, name));
+const takesVerdict = (entry, name) => entry.number !== undefined && Boolean(cellOf(entry, name));
 
 const isUnchecked = (entry, name) => takesVerdict(entry, name) && !verdictOf(entry, name);
 
 const namesOf = (entry) => Object.keys(entry.evidence?.cells ?? {});
 
-/** `onChange` is called when a cell has gained or lost its verdict. */
-export function checker(id, table, signal, onChange) {
+/** `onLoad` is called if the run has verdicts, and `onChange` when a cell gains or loses one. */
+export function checker(id, table, signal, { onLoad, onChange }) {
   const route = path`/v1/runs/${id}/verdicts`;
   const element = h("div.checker", { role: "group", "aria-label": "This cell" });
   let [entry, column, keys, mayWrite] = [null, null, {}, false];
+  let [isLoaded, isNextAwaited] = [false, false];
   let saving = Promise.resolve();
 
   /** Puts each verdict with its entry. Until then, and while a run is at work, none is taken. */
@@ -37,7 +37,10 @@ export function checker(id, table, signal, onChange) {
         if (entries[each.row]) attach(entries[each.row], each.column, each);
     }
     mayWrite = !(await caller()).read_only;
+    isLoaded = true;
     draw();
+    if (checkedShare(entries)) onLoad();
+    if (isNextAwaited) next();
   }
 
   function attach(entry, name, verdict) {
@@ -65,8 +68,11 @@ export function checker(id, table, signal, onChange) {
   }
 
   function next() {
+    isNextAwaited = !isLoaded;
+    if (!isLoaded) return toast("The first unchecked cell will open once the table is ready.");
+    if (!mayWrite) return toast("This key is read-only, so it gives no verdicts.");
     const moved = table.chooseNext((entry, { name }) => isUnchecked(entry, name));
-    if (!moved) toast("Every cell that is shown has been checked.");
+    if (!moved) toast("No cell that is shown is waiting to be checked.");
     return moved;
   }
 
@@ -112,7 +118,8 @@ export function checker(id, table, signal, onChange) {
     if (event.target.closest("input, textarea, select, dialog")) return;
     const key = event.key.toLowerCase();
     // A cell is judged only while its evidence is in view.
-    const action = key === "n" && mayWrite ? next : element.offsetParent && keys[key];
+    const hasCells = id && table.element.offsetParent;
+    const action = key === "n" && hasCells ? next : element.offsetParent && keys[key];
     if (!action) return;
     event.preventDefault();
     action();
@@ -137,6 +144,8 @@ function reading(entry, column) {
     ] ??
     {
       unquoted: "Flagged: this value is not spelled out in its quote. Check that it follows.",
+      judged:
+        "Judged from its quote, which does not spell out a yes or a no. Check that it follows.",
       not_stated: "The whole document was read, and no answer was in it.",
       not_found: "No answer was in the part that was read. The rest may have one.",
       computed: "Worked out from the row's sources, with no quote.",
