@@ -2,12 +2,13 @@
 
 import re
 import threading
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
 from tests.fixtures.api import serving
-from tests.fixtures.console import TABULATE
+from tests.fixtures.console import TABULATE, on_both_hosts
 from tests.fixtures.model import Fail, run
 
 
@@ -21,8 +22,9 @@ def held(reply):
         release.set()
 
 
-def test_a_question_shows_its_work_as_it_comes_and_then_its_evidence(either_console):
-    console, page = either_console, either_console.page
+@on_both_hosts
+def test_a_question_shows_its_work_as_it_comes_and_then_its_evidence(console):
+    page = console.page
     fan = "def twice(n):\n    return 2 * n\nprint('doubled', parallel(twice, [1, 2]))"
     with held("Otters lead [https://river.example/otters].") as answer:
         console.model.script(run(fan), run(TABULATE), answer)
@@ -108,6 +110,7 @@ def test_a_cancelled_run_keeps_its_rows_and_can_be_resumed(console):
     console.shows("All counted.")
 
 
+@on_both_hosts
 def test_a_run_out_of_budget_goes_on_with_a_larger_one(console):
     console.model.script(run(TABULATE), run("finish('Done at last.')"))
     asked = {"question": "Count them.", "budget": {"max_tokens": 1}}
@@ -125,6 +128,18 @@ def test_a_run_out_of_budget_goes_on_with_a_larger_one(console):
     console.page.get_by_label("Tokens").fill("90000")
     console.page.keyboard.press("Enter")
     console.shows("Done at last.")
+
+
+def test_a_program_over_every_document_says_how_far_it_has_come(console, monkeypatch):
+    monkeypatch.setattr("sac_sdk.host.mapping.SMALLEST_SLICE", 1)
+    work = 'def work(d):\n    return d["id"] == "voles" and extract([d], {"n": "int"})'
+    with held("{}") as reply:
+        console.model.script(otherwise=reply)
+        asked = {"code": f"{work}\nmap_docs(work)", "background": True}
+        started = console.host.post("/v1/runs", asked, key=console.key).json()
+        console.open(f"/#/runs/{started['id']}")
+        console.shows("The program has been through 2 of 3 documents")
+    expect(console.page.get_by_text("has been through")).to_have_count(0)
 
 
 def test_a_failed_run_says_why_and_can_be_asked_again(console):
@@ -163,8 +178,9 @@ def test_a_new_server_says_how_to_get_a_model_and_documents(console, tmp_path):
         expect(page.get_by_text("sac ingest FOLDER")).to_be_visible()
 
 
-def test_a_link_opens_its_run_after_a_wrong_key_and_then_the_right_one(either_console):
-    console, page = either_console, either_console.page
+@on_both_hosts
+def test_a_link_opens_its_run_after_a_wrong_key_and_then_the_right_one(console):
+    page = console.page
     run_id = console.host.run(TABULATE, key=console.key)["id"]
     console.open(f"/#/runs/{run_id}", key="sac_wrong")
     expect(page.get_by_role("alert")).to_contain_text("That key is not known")
@@ -177,6 +193,7 @@ def test_a_link_opens_its_run_after_a_wrong_key_and_then_the_right_one(either_co
     expect(page).to_have_url(re.compile(run_id))
 
 
+@on_both_hosts
 def test_a_key_outlasts_its_tab_only_if_asked_and_goes_when_signed_out_or_revoked(console):
     def kept():
         return page.evaluate("[sessionStorage, localStorage].map(each => JSON.stringify(each))")
@@ -192,7 +209,8 @@ def test_a_key_outlasts_its_tab_only_if_asked_and_goes_when_signed_out_or_revoke
     console.ask(console.key, "API key")
     console.shows("Recent runs")
     assert console.key in kept()[1]
-    [key] = console.host.get("/v1/keys").json()["keys"]
+    keys = console.host.get("/v1/keys").json()["keys"]
+    [key] = [each for each in keys if each["collections"] == [console.collection]]
     console.host.send("DELETE", f"/v1/keys/{key['id']}").raise_for_status()
     page.reload()
     console.shows("Your key is no longer accepted")
@@ -210,17 +228,20 @@ def test_earlier_runs_are_listed_a_page_at_a_time(console):
     expect(console.button("More runs")).to_have_count(0)
 
 
+@on_both_hosts
 def test_a_model_that_hangs_is_named_with_the_tokens_at_stake(console):
     with held("At last.") as answer:
         console.model.script(answer)
         console.open()
         console.ask("Anyone there?")
         console.shows(re.compile(r"up to [1-9][\d,]+ more in calls under way"))
+        console.page.clock.set_fixed_time(time.time() + 10)
         console.shows(re.compile(r"Waiting for \S+ at \S*127\.0\.0\.1.*no reply for"))
     console.shows("At last.")
     expect(console.page.get_by_text("calls under way")).to_have_count(0)
 
 
+@on_both_hosts
 def test_a_follow_up_on_a_program_shows_the_model_the_program_and_its_result(console):
     console.open_run(f"{TABULATE}print('kinds:', len(rows))")
     console.model.script("Otters.", "Ten.")
@@ -234,6 +255,7 @@ def test_a_follow_up_on_a_program_shows_the_model_the_program_and_its_result(con
         assert "river.example" in request.partition("The user ran")[0]  # the card
 
 
+@on_both_hosts
 def test_a_question_sent_again_after_a_lost_reply_starts_one_run(console):
     console.model.script(otherwise="Once.")
     console.page.route("**/v1/runs", lambda route: (route.fetch(), route.abort()), times=1)
@@ -242,14 +264,15 @@ def test_a_question_sent_again_after_a_lost_reply_starts_one_run(console):
     console.shows("The server did not answer")
     console.button("Ask").click()
     console.shows("Once.")
-    assert len(console.host.get("/v1/runs").json()["runs"]) == 1
+    assert len(console.host.get("/v1/runs", key=console.key).json()["runs"]) == 1
     console.page.go_back()
     expect(console.field("Question")).to_be_empty()
     console.ask("Any stoats?")
     console.shows("Once.")
-    assert len(console.host.get("/v1/runs").json()["runs"]) == 2
+    assert len(console.host.get("/v1/runs", key=console.key).json()["runs"]) == 2
 
 
+@on_both_hosts
 def test_a_program_is_kept_while_away_and_its_faulty_line_is_marked(console):
     page, code = console.page, 'note = """a\nb"""\nprint(missing)\nprint(2)'
     console.open()
@@ -269,6 +292,7 @@ def test_a_program_is_kept_while_away_and_its_faulty_line_is_marked(console):
     expect(console.field("Program")).to_have_value("print('mended')")
 
 
+@on_both_hosts
 def test_recent_runs_are_named_searchable_and_kept_up_to_date(console):
     for code in ('"""Count the voles."""\n1', "import re\n# Weigh the otters\n1", "print(count())"):
         console.host.run(code, key=console.key)

@@ -1,22 +1,16 @@
 """Making a collection, adding files, and browsing and removing its documents."""
 
-import base64
-
 from playwright.sync_api import expect
 
+from tests.fixtures.console import on_both_hosts
 from tests.fixtures.printed import LEASE
 
-DROP = """(zone, [name, content]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([Uint8Array.from(atob(content), c => c.charCodeAt())], name));
-    zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-}"""
 
-
-def test_a_folder_becomes_a_collection_with_each_files_fate_and_its_originals(
-    either_console, tmp_path
+@on_both_hosts
+def test_a_dropped_folder_becomes_a_collection_with_each_files_fate_and_its_originals(
+    console, tmp_path
 ):
-    console, page = either_console, either_console.page
+    page = console.page
     (folder := tmp_path / "Leases" / "Köln").mkdir(parents=True)
     (folder / "mill.pdf").write_bytes(LEASE)
     (folder / "fees.csv").write_text("tenant,fee,notes\nAnn,1,Pays late\nBo,2,Keeps otters\n")
@@ -27,9 +21,7 @@ def test_a_folder_becomes_a_collection_with_each_files_fate_and_its_originals(
     console.button("New collection").click()
     console.ask(f"{console.collection} leases", "Name")
     expect(page.get_by_role("heading", level=1)).to_have_text(f"{console.collection}-leases")
-    with page.expect_file_chooser() as chooser:
-        console.button("Add a folder").click()
-    chooser.value.set_files(folder.parent)
+    console.drop(folder.parent)
     console.shows("5 files: 2 read, 2 not read, 1 left out")
     added = page.get_by_role("region", name="Added files").get_by_role("listitem")
     expect(added).to_contain_text(
@@ -62,12 +54,13 @@ def test_a_folder_becomes_a_collection_with_each_files_fate_and_its_originals(
     console.shows("0 documents")
 
 
-def test_a_dropped_file_is_added_through_a_lost_reply_and_a_change_of_page(console):
+def test_a_dropped_file_is_added_through_a_lost_reply_and_a_change_of_page(console, tmp_path):
+    (tmp_path / "mill.pdf").write_bytes(LEASE)
     page, held = console.page, []
     page.route("**/uploads/*?*", lambda route: held.append(route), times=1)
     console.open("/#/documents")
     with page.expect_request("**/uploads/*?*"):
-        page.locator(".drop").evaluate(DROP, ["mill.pdf", base64.b64encode(LEASE).decode()])
+        console.drop(tmp_path / "mill.pdf")
     console.shows("Adding files: 0 of 1")
     page.get_by_role("link", name="Ask", exact=True).click()
     held[0].fetch()
@@ -80,6 +73,18 @@ def test_a_dropped_file_is_added_through_a_lost_reply_and_a_change_of_page(conso
     console.shows("Name a collection")
 
 
+def test_a_file_that_is_never_done_with_can_be_stopped(console, tmp_path):
+    (tmp_path / "mill.pdf").write_bytes(LEASE)
+    console.page.route("**/uploads/*", lambda route: route.fulfill(json={"status": "indexing"}))
+    console.open("/#/documents")
+    console.drop(tmp_path / "mill.pdf")
+    console.shows("Reading")
+    console.button("Stop").click()
+    console.shows("You stopped waiting")
+    expect(console.button("Dismiss")).to_be_visible()
+
+
+@on_both_hosts
 def test_a_key_with_a_filter_browses_its_own_documents_and_is_offered_no_change(console):
     scope = {"url_prefix": "https://river.example/voles"}
     key = console.host.new_key(collections=[console.collection], scope=scope)
@@ -88,10 +93,14 @@ def test_a_key_with_a_filter_browses_its_own_documents_and_is_offered_no_change(
     expect(console.page.locator("main").get_by_role("button")).to_have_count(1)
 
 
-def test_a_date_that_could_be_read_two_ways_is_the_users_choice(console):
-    content = base64.b64encode(b"tenant,moved\nAnn,03/04/2024\nBo,05/06/2024\n").decode()
+def test_a_date_that_could_be_read_two_ways_is_the_users_choice(console, tmp_path):
+    (folder := tmp_path / "Moves").mkdir()
+    (folder / "moves.csv").write_text("tenant,moved\nAnn,03/04/2024\nBo,05/06/2024\n")
     console.open("/#/documents")
-    console.page.locator(".drop").evaluate(DROP, ["moves.csv", content])
+    with console.page.expect_file_chooser() as chooser:
+        console.button("Add a folder").click()
+    chooser.value.set_files(folder)
+    console.shows("Moves/moves.csv")
     expect(console.button("Day first")).to_be_visible()
     expect(console.page.get_by_text("--date-order")).to_have_count(0)
     console.button("Day first").click()

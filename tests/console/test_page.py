@@ -2,21 +2,22 @@
 
 from playwright.sync_api import expect
 
-from tests.fixtures.console import TABULATE
+from tests.fixtures.console import TABULATE, on_both_hosts
 from tests.fixtures.model import run
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>'
 SCRIPT_URL = "javascript:document.title=1//https://a.example/"
 
 
-def test_the_page_needs_no_key_and_the_browser_keeps_it_to_its_own_script(either_console):
-    reply = either_console.host.http.get("/")
+@on_both_hosts
+def test_the_page_needs_no_key_and_the_browser_keeps_it_to_its_own_script(console):
+    reply = console.host.http.get("/")
     policy = reply.headers["content-security-policy"]
     assert reply.status_code == 200
     assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
     assert "unsafe" not in policy and "*" not in policy
-    with either_console.page.context.new_page() as page:
-        page.goto(either_console.host.url)
+    with console.page.context.new_page() as page:
+        page.goto(console.host.url)
         assert "TrustedHTML" in page.evaluate(
             "() => { try { document.body.innerHTML = '<b>'; } catch (e) { return e.message; } }"
         )

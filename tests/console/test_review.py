@@ -3,11 +3,11 @@
 import io
 import re
 import threading
-from contextlib import suppress
 
 import openpyxl
 from playwright.sync_api import expect
 
+from tests.fixtures.console import TABULATE, on_both_hosts
 from tests.fixtures.printed import pdf_of
 from tests.fixtures.reading import letter, messages, reads
 
@@ -47,8 +47,9 @@ def documents_read(console):
     return sorted(messages(request)[1].partition("\n")[0] for request in requests)
 
 
-def test_a_column_is_costed_tried_run_and_checked_and_a_new_file_costs_one_row(either_console):
-    console, page = either_console, either_console.page
+@on_both_hosts
+def test_a_column_is_costed_tried_run_and_checked_and_a_new_file_costs_one_row(console):
+    page = console.page
     start(console, [letter(n, 4) for n in range(7)])
     expect(console.column(1)).to_have_count(7)
     documents_read(console)
@@ -57,6 +58,8 @@ def test_a_column_is_costed_tried_run_and_checked_and_a_new_file_costs_one_row(e
     console.button("Try on 5").click()
     console.shows("This is a trial on 5 of 7 documents")
     assert len(documents_read(console)) == 5
+    trial = console.host.get("/v1/runs", key=console.key).json()["runs"][0]
+    assert trial["title"] == "Review: a trial on 5 documents, of Rent"
     console.button("Run on all").click()
     console.button("Run").click()
     rents = ["100", "Not stated", "102", "Not stated", "104", "Not stated", "106"]
@@ -110,6 +113,7 @@ def test_cells_fill_while_the_reader_works_and_a_stopped_review_goes_on(console,
     assert documents_read(console).count("Letter 0") == 1
 
 
+@on_both_hosts
 def test_a_partial_reading_says_what_it_may_miss_and_can_read_on_or_read_everything(console):
     start(console, [letter(n) for n in range(60)])
     add_column(console, "Leak", "When did the roof leak?")
@@ -129,6 +133,7 @@ def test_a_partial_reading_says_what_it_may_miss_and_can_read_on_or_read_everyth
     expect(console.column(2).nth(1)).to_have_text("Not stated")
 
 
+@on_both_hosts
 def test_the_keyboard_alone_steps_through_the_unchecked_cells(console):
     page, keys = console.page, console.page.keyboard
     start(console, [letter(n, 4) for n in (0, 1)])
@@ -138,22 +143,20 @@ def test_the_keyboard_alone_steps_through_the_unchecked_cells(console):
         keys.type(typed)
         keys.press("Tab")
     console.shows("tokens for 2 documents")
+    page.route("**/verdicts", lambda route: None)
     keys.press("Tab")
     keys.press("Enter")
     expect(console.column(2)).to_have_text(["100", "Not stated"])
     console.shows("Full coverage")
-    mark = console.source.locator("mark")
-    for _ in range(10):  # the cells show a moment before they can be judged
-        keys.press("n")
-        with suppress(AssertionError):
-            expect(console.source).to_be_visible(timeout=3_000)
-            break
-    expect(mark).to_contain_text("100 pounds")
+    keys.press("n")  # before the cells can be judged
+    console.shows("once the table is ready")
+    page.unroute_all()
+    expect(console.source.locator("mark")).to_contain_text("100 pounds")
     keys.press("c")
     console.shows("The whole document was read")
     keys.press("e")
     keys.type("75\n")
-    console.shows("Every cell that is shown has been checked")
+    console.shows("No cell that is shown is waiting to be checked")
     expect(page.get_by_role("grid")).to_be_focused()
     keys.press("ArrowUp")
     with page.expect_response(lambda reply: reply.request.method == "DELETE"):
@@ -164,6 +167,7 @@ def test_the_keyboard_alone_steps_through_the_unchecked_cells(console):
     expect(console.column(2)).to_have_text(["75"])
 
 
+@on_both_hosts
 def test_a_verdict_that_was_not_saved_is_taken_back_and_a_reader_is_offered_none(console):
     console.open_run()
     console.page.route(
@@ -180,6 +184,27 @@ def test_a_verdict_that_was_not_saved_is_taken_back_and_a_reader_is_offered_none
     console.column(1).first.click()
     expect(console.source.locator("mark")).to_be_visible()
     expect(console.page.get_by_role("button", name="Confirm")).to_have_count(0)
+
+
+@on_both_hosts
+def test_a_key_with_a_filter_sees_and_gives_verdicts_on_its_own_documents_alone(console):
+    run = console.host.run(TABULATE, key=console.key)["id"]
+    for row in (0, 2):
+        verdict = {"row": row, "column": "n", "verdict": "corrected", "value": 70 + row}
+        console.host.send("PUT", f"/v1/runs/{run}/verdicts", verdict).raise_for_status()
+    scope = {"url_prefix": "https://river.example/voles"}
+    console.key = console.host.new_key(collections=[console.collection], scope=scope, name="Ann")
+    console.open_run()
+    expect(console.column(2)).to_have_text(["72"])
+    console.column(1).click()
+    with console.page.expect_response(lambda reply: reply.request.method == "PUT"):
+        console.page.get_by_role("button", name="Confirm").click()
+    given = console.host.get(f"/v1/runs/{run}/verdicts").json()["verdicts"]
+    assert [(each["row"], each["column"]) for each in given if each["by"] == "Ann"] == [
+        (2, "animal")
+    ]
+    console.page.goto(f"{console.host.url}/#/runs/{run}")
+    console.shows("No run has that id")
 
 
 def test_a_column_is_changed_and_removed_on_a_phone_and_its_words_stay_text(console):

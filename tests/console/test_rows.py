@@ -5,13 +5,14 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.fixtures.console import COUNTS
+from tests.fixtures.console import COUNTS, on_both_hosts
 
 EVIDENCE = '"source": "herons", "quote": "9 herons"'
 
 
-def test_ten_thousand_rows_sort_filter_and_export_with_few_of_them_drawn(either_console):
-    console, page = either_console, either_console.page
+@on_both_hosts
+def test_ten_thousand_rows_sort_filter_and_export_with_few_of_them_drawn(console):
+    page = console.page
     row = f'{{"n": n, "kind": "k" + str(n % 100), "a \\"long\\"\\nnote": "é" * 40, {EVIDENCE}}}'
     run = console.open_run(f"emit([{row} for n in range(10_000)])")
     expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", "10001")
@@ -74,14 +75,33 @@ def test_quotes_far_apart_in_a_long_document_are_each_brought_into_view(console)
     assert len(shown) > 80_000 and text.startswith(shown)
 
 
-def test_the_occurrence_that_was_quoted_is_marked_and_so_is_a_title(console):
-    console.put([{"id": "diary", "title": "Bird diary", "text": "No wren. Later, a wren."}])
-    quotes = [{"text": "wren", "start": 18}, "Bird"]
-    console.open_run(f'emit([{{"bird": "wren", "source": "diary", "quote": {quotes}}}])')
-    console.column(2).click()
-    expect(console.source.locator("mark")).to_have_text(["Bird", "wren"])
-    before = console.source.locator(".text mark").evaluate("e => e.previousSibling.textContent")
-    assert before == "No wren. Later, a "
+def test_a_wide_table_draws_the_columns_that_scrolling_or_the_keyboard_brings_in(console):
+    console.open_run(f'emit([{{**{{f"column {{n}}": n for n in range(1, 41)}}, {EVIDENCE}}}])')
+    expect(console.column(1)).to_have_text("1")
+    assert console.page.get_by_role("gridcell").count() < 15
+    console.button("column 30").scroll_into_view_if_needed()
+    console.column(30).click()
+    heading = console.page.get_by_role("columnheader").nth(29)
+    assert console.column(30).bounding_box()["x"] == heading.bounding_box()["x"]
+    for _ in range(10):
+        console.page.keyboard.press("ArrowRight")
+    expect(console.page.locator("#chosen-cell")).to_have_text("40")
+    expect(console.page.locator("#chosen-cell")).to_be_in_viewport()
+
+
+def test_a_yes_or_no_is_told_from_a_flagged_value_and_a_computed_one_takes_a_verdict(console):
+    rows = f"[{{'seen': True, {EVIDENCE}}}, {{'seen': 'often', {EVIDENCE}}}]"
+    console.open_run(
+        f"emit({rows} + [{{'seen': 19, 'source': ['herons', 'otters'], 'quote': None}}])"
+    )
+    expect(console.page.get_by_label("Flagged: the value")).to_have_count(1)
+    console.column(1).last.click()
+    with console.page.expect_response(lambda reply: reply.request.method == "PUT" and reply.ok):
+        console.page.get_by_role("button", name="Confirm").click()
+    console.field("Show").select_option("Judged yes or no")
+    expect(console.column(1)).to_have_text(["true"])
+    console.column(1).click()
+    console.shows("Judged from its quote")
 
 
 @pytest.mark.parametrize("fate", ["rewritten", "deleted"])
@@ -105,6 +125,7 @@ def test_rows_that_could_not_be_read_are_said_to_be_missing_and_can_be_fetched_a
     expect(console.page.get_by_role("grid")).to_have_attribute("aria-rowcount", "1501")
 
 
+@on_both_hosts
 def test_versions_amounts_and_dates_kept_as_text_sort_as_a_person_expects(console):
     ordered = {
         "fixed": ["1.2", "1.9", "1.10", "2.0"],
@@ -122,6 +143,7 @@ def test_versions_amounts_and_dates_kept_as_text_sort_as_a_person_expects(consol
         expect(console.column(number)).to_have_text(values)
 
 
+@on_both_hosts
 def test_the_filter_ignores_accents_and_takes_phrases(console):
     names = ["Köln am Rhein", "Rhein am Köln", "Straße"]
     console.open_run(f"emit([{{'home town': name, {EVIDENCE}}} for name in {names!r}])")
@@ -135,6 +157,7 @@ def test_the_filter_ignores_accents_and_takes_phrases(console):
         expect(console.column(1)).to_have_text(found)
 
 
+@on_both_hosts
 def test_each_cell_opens_its_own_quote_in_a_title_a_table_or_a_second_occurrence(console):
     text = (
         "Fee: 9 pounds.\n\f\n| Kind | Seen |\n|---|---|\n| 🦆 a \\| b | 4 |\n\nLate. Fee: 9 pounds."

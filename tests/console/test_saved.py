@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.fixtures.console import COUNTS, TABULATE
+from tests.fixtures.console import COUNTS, TABULATE, on_both_hosts
 from tests.fixtures.model import run
 
 NEW_LAYOUT = {
@@ -30,8 +30,9 @@ def save(console, name=None):
     console.shows("confirmed by replay")
 
 
-def test_a_saved_program_reports_the_rows_added_changed_and_removed(either_console):
-    console, page = either_console, either_console.page
+@on_both_hosts
+def test_a_saved_program_reports_the_rows_added_changed_and_removed(console):
+    page = console.page
     code = TABULATE.replace("sorted(rows,", 'sorted([row for row in rows if row["n"]],')
     console.open_run(code)
     save(console, "weekly count é")
@@ -43,7 +44,9 @@ def test_a_saved_program_reports_the_rows_added_changed_and_removed(either_conso
     stoats = {name: value.replace("herons", "stoats") for name, value in herons.items()}
     recounts = ((herons, "9", "12"), (otters, "10", "0"))
     console.put([stoats, *(one | {"text": one["text"].replace(*n)} for one, *n in recounts)])
+    console.host.post(f"/v1/collections/{console.collection}/reread").raise_for_status()
     console.button("Run again").click()
+    console.shows("Differences from that run may come from the readers")
     expect(console.column(1)).to_have_text(["added", "changed", "removed"])
     expect(console.column(2)).to_have_text(["stoats", "herons", "otters"])
     expect(console.column(3)).to_have_text(["9", "9 → 12", "10"])
@@ -61,6 +64,7 @@ def run_into_drift(console):
     console.button("Run and compare").click()
 
 
+@on_both_hosts
 def test_drift_names_its_source_and_a_repair_becomes_the_next_version(console):
     run_into_drift(console)
     expect(console.page.locator(".notice")).to_contain_text("river.example has")
@@ -81,6 +85,7 @@ def test_drift_names_its_source_and_a_repair_becomes_the_next_version(console):
     expect(console.page.get_by_text("not saved yet")).to_have_count(0)
 
 
+@on_both_hosts
 def test_run_again_keeps_the_version_and_the_parameters(console):
     for word in ("first", "second"):
         code = f'print("{word}", params.get("least", 1))'

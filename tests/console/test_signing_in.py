@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
+from tests.fixtures.console import on_both_hosts
+
 
 @contextmanager
 def sac_serve(port=0):
@@ -44,6 +46,7 @@ def test_the_link_works_once_and_its_sign_in_outlasts_a_restart_until_revoked(ch
     assert [key["revoked"] for key in sac("keys", "list", "--json").json["keys"]] == [True, True]
 
 
+@on_both_hosts
 def test_signing_out_signs_out_every_tab_and_drops_what_was_typed(console):
     console.open()
     console.field("Question").fill("A private matter")
