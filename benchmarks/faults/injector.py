@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from benchmarks.faults import workloads
 from benchmarks.faults.plans import Fault, Plan
-from sac_agent.context import spawn
+from sac_sdk.threads import spawn
 from tests.fixtures.model import Fail, Say, said
 
 T = TypeVar("T")

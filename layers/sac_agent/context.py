@@ -1,12 +1,8 @@
 """A run or a branch in hand, with what is needed to take it forward."""
 
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -24,8 +20,6 @@ from sac_sdk.errors import Unavailable
 from sac_sdk.messages.mapping import Assignment
 from sac_sdk.messages.web import Visit, WebAccess
 from sac_web.port import Web
-
-T = TypeVar("T")
 
 
 class OutOfTime(Exception):
@@ -138,17 +132,3 @@ class Context:
         failures = undone(self.root.store, run).failures
         wanted = [subject for failure in failures for subject in failure.shortfall.subjects]
         return replace(items.assignment, surveyed=run.request.program is not None, wanted=wanted)
-
-
-def spawn(function: Callable[[], T]) -> "Future[T]":
-    """Call in a daemon thread. A pool's threads would hold up Ctrl-C until a model answers."""
-    future: Future[T] = Future()
-
-    def call() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    return future

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from sac_agent import calls
 from sac_agent.calls import map_docs
-from sac_agent.context import spawn
 from sac_agent.hosts.tasks import FanOut, Task
 from sac_agent.limits import BRANCH_OUTPUT, FAN_OUT_BYTES, SLICES
 from sac_agent.run import Request, Run
@@ -29,6 +28,7 @@ from sac_sandbox.port import Outcome, Paused
 from sac_sdk.messages.mapping import Progress
 from sac_sdk.messages.reading import merged
 from sac_sdk.text import lines
+from sac_sdk.threads import spawn
 
 T = TypeVar("T")
 READ_AT_ONCE = 10

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from sac_agent.context import Context, OutOfTime, spawn
+from sac_agent.context import Context, OutOfTime
 from sac_agent.limits import MODEL_ATTEMPTS
 from sac_agent.models.port import (
     Busy,
@@ -24,6 +24,7 @@ from sac_agent.models.port import (
 from sac_agent.models.settings import SET_UP
 from sac_agent.run import ModelUsage, ModelWait, Usage
 from sac_agent.runs.budget import tokens_left
+from sac_sdk.threads import spawn
 
 SHORTEST_REPLY = 64
 LONGEST_WAIT = 60

@@ -18,6 +18,7 @@ else:
 # A dump holds the code of the sandbox-side modules that it imported. The SDK's own are renamed
 # when they change (see `library.py`). What rewritten programs newly need goes in a new module.
 FORMAT = 1
+THREADS = min(2, zstd.CompressionParameter.nb_workers.bounds()[1])  # a build may have none
 
 
 class Version(Struct):
@@ -36,6 +37,7 @@ def seal(state: bytes, history: History) -> bytes:
     options = {
         zstd.CompressionParameter.compression_level: 1,
         zstd.CompressionParameter.checksum_flag: 1,  # Monty trusts whatever it loads
+        zstd.CompressionParameter.nb_workers: THREADS,
     }
     packed = zstd.compress(state, options=options)  # type: ignore[arg-type]
     return msgspec.msgpack.encode(Envelope(FORMAT, pydantic_monty.__version__, history, packed))

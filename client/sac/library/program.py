@@ -8,11 +8,11 @@ from types import CodeType
 from typing import Any
 
 from sac.library.modules import Modules, show_in_debuggers
-from sac_agent.context import spawn
 from sac_sandbox.gaps import fstrings, rewrite
 from sac_sandbox.gaps.modules import display, language
 from sac_sandbox.source import library, names
 from sac_sdk.registry import FUNCTIONS
+from sac_sdk.threads import spawn
 
 
 def execute(source: str, path: str, modules: Modules) -> None:

@@ -9,13 +9,13 @@ from contextlib import AbstractContextManager, ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from sac_agent.context import spawn
 from sac_agent.hosts.deadline import Deadline
 from sac_agent.hosts.tasks import Done, FanOut, Task
 from sac_agent.runs.claim import folder_of
 from sac_agent.stores.folder import FolderStore
 from sac_agent.stores.port import Store
 from sac_sdk.errors import SacError, Throttled, Unavailable
+from sac_sdk.threads import spawn
 
 if TYPE_CHECKING:
     from sac_agent.engine import Engine

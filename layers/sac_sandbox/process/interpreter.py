@@ -6,14 +6,17 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic_monty import ExternalModule, Monty, MontySession, ResourceLimits
+from pydantic_monty._binary import find_monty_binary
 
 from sac_sandbox.limits import MAX_HOST_CALLS, MAX_MEMORY, MAX_RECURSION, MAX_SECONDS
 from sac_sandbox.port import IsStopped
+from sac_sdk.threads import spawn
 
 T = TypeVar("T")
 
@@ -38,7 +41,17 @@ class OutOfTime(Exception):
 
 def fresh_process() -> Monty:
     """It starts when it is first needed, is replaced if it dies, and ends with the `with`."""
-    return Monty(min_processes=0, max_processes=1)
+    return Monty(binary_path=_launcher(), min_processes=0, max_processes=1)
+
+
+@cache
+def _launcher() -> str:
+    """The path of `launch.sh` by way of the binary's folder, which is how that finds the binary."""
+    binary = Path(find_monty_binary()).resolve()
+    script = Path(__file__).with_name("launch.sh")
+    if binary.name != "monty" or not os.access(script, os.X_OK):
+        return str(binary)
+    return f"{binary.parent}{'/..' * len(binary.parents)}{script}"
 
 
 def _halt(thread: threading.Thread) -> None:
@@ -61,16 +74,8 @@ class Interpreter:
 
     def within_time(self, work: Callable[[], T], is_stopped: IsStopped = None) -> T:
         """Do `work` on a thread of its own. At the deadline or a stop, end the process."""
-        result: Future[T] = Future()
-
-        def settle() -> None:
-            try:
-                result.set_result(work())
-            except BaseException as error:
-                result.set_exception(error)
-
-        thread = threading.Thread(target=settle, name="sandbox", daemon=True)
-        thread.start()
+        result = spawn(work)
+        thread = result.thread
         try:
             while not result.done() and (left := self._deadline - time.monotonic()) > 0:
                 thread.join(min(left, STOP_CHECK_SECONDS))
@@ -99,6 +104,8 @@ class Interpreter:
                 self.sleep(0)
                 yield monty
             finally:
+                if not self._shared:
+                    self._kill()  # sooner than it could free its values
                 with self._lock:
                     self._pid = None
 

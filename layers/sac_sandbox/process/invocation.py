@@ -1,6 +1,7 @@
 """One invocation: start or resume a program, answer its calls, and say how it ended."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from pydantic_monty import (
@@ -37,6 +38,7 @@ from sac_sandbox.source import library
 from sac_sandbox.source.prepare import History, prepare
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.session import Pause, Session
+from sac_sdk.threads import spawn
 
 FREE_SOME = (
     f"The limit is {MAX_VARIABLES / 1e6:.0f} MB: keep only the fields that you need, "
@@ -81,18 +83,22 @@ class Invocation:
             return RolledBack(f"The interpreter crashed: {error}")
 
     def _start(self, monty: MontySession, job: Start) -> End:
+        loading = None
         if job.dump is not None:
             try:
                 state, self._history = dumps.unseal(job.dump)
             except Invalid as error:
                 self._output.note(f"The variables of earlier steps were lost: {error}.")
             else:
-                monty.load_session(state)
+                loading = spawn(partial(monty.load_session, state))
                 del state
         try:
             code, self._history = prepare(job.code, self._history)
         except Invalid as error:
             return Finished(None, str(error))
+        finally:
+            if loading:
+                loading.result()
         return self._drive(
             monty,
             lambda: monty.feed_start(

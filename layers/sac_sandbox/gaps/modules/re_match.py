@@ -18,8 +18,8 @@ class Match:
     def __getitem__(self, group: int | str) -> Any:
         return self.native.group(group)
 
-    def group(self, *groups: int | str) -> Any:
-        return self.native.group(*groups)
+    def group(self, group: int | str = 0, *others: int | str) -> Any:
+        return self.native.group(group, *others) if others else self.native.group(group)
 
     def groups(self, default: Any = None) -> tuple[Any, ...]:
         return tuple([default if text is None else text for text in self.native.groups()])
