@@ -24,6 +24,7 @@ class Modules:
         self._loaded = {"_host": _module("_host", call=call)}
         self.inside = self._load(library.home("emit"))
         functions = {name: getattr(self._load(library.home(name)), name) for name in FUNCTIONS}
+        functions["scan"] = self.inside.host_function("scan")  # whole: no process lies between
         self.sdk = _module("sac_sdk", **functions, params=params, __all__=library.FIRST_FUNCTIONS)
         self._loaded["sac_sdk"] = self.sdk
 

@@ -1,6 +1,6 @@
 """The host's side of the calls that `inside.py` makes. Their arguments are untrusted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from sac_sandbox.port import (
     Setting,
 )
 from sac_sandbox.process.output import Output, shortened
+from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound, OutOfRange, SacError, Throttled, TooLarge, Unavailable
 from sac_sdk.host.mapping import Feed
 from sac_sdk.host.pages import NotFetched
@@ -38,6 +39,7 @@ class HostCalls:
         self._session: Session | None = None  # a step that calls nothing needs no index
         self._shortfalls: dict[tuple[str, ...], Shortfall] = {}  # by message and subjects
         self._called: set[str] = set()
+        self._scan: Iterator[list[Record]] = iter(())
 
     def answer(self, call: tuple[Any, ...]) -> ExternalResult | Pause | Returned:
         if self._setting.assignment:
@@ -48,8 +50,7 @@ class HostCalls:
         self, assignment: Assignment, call: tuple[Any, ...]
     ) -> ExternalResult | Pause | Returned:
         """`Returned` ends the invocation. The next begins with the first document not done."""
-        self._session = self._session or self._connect()
-        feed = self._feed = self._feed or Feed(self._session, assignment, self._setting.seconds)
+        feed = self._feed = self._feed or Feed(self._connected(), assignment, self._setting.seconds)
         match call:
             case ("documents done", list(results)):
                 feed.report(results)
@@ -76,20 +77,13 @@ class HostCalls:
                 from sac_sdk.index.analysis import holding
 
                 return {"return_value": holding(phrase, documents, self._language)}
-            case (str(name), list(args), dict(kwargs)) if all(isinstance(k, str) for k in kwargs):
-                try:
-                    return self._sdk(name, args, kwargs)
-                except NotFetched as missing:
-                    return {"return_value": ("fetch first", missing.urls)}
-                except (Unavailable, Throttled):
-                    raise
-                except SacError as error:
-                    if isinstance(error, TooLarge | OutOfRange):
-                        self._fall_short(limit_met(name, str(error)))
-                    elif self._session is None and not isinstance(error, Invalid):
-                        self._fall_short(Shortfall("other", str(error)))
-                    kind = ValueError if isinstance(error, Invalid) else RuntimeError
-                    return {"exception": kind(str(error))}
+            case ("begin scan", list(args), dict(kwargs)) if _are_names(kwargs):
+                self._scan = self._pages(args, kwargs)
+                return self._sdk("scan", lambda: next(self._scan, []))
+            case ("page of scan",):
+                return self._sdk("scan", lambda: next(self._scan, []))
+            case (str(name), list(args), dict(kwargs)) if _are_names(kwargs):
+                return self._sdk(name, lambda: self._call(name, args, kwargs))
         return {"exception": TypeError("This is not a call of the SDK.")}
 
     def outcome(self, end: End) -> Outcome:
@@ -122,23 +116,49 @@ class HostCalls:
     @cached_property
     def _language(self) -> str:
         try:
-            self._session = self._session or self._connect()
+            session = self._connected()
         except NotFound:  # a program may filter items of its own, with no collection
             return ENGLISH
-        return self._session.retrieval.collection.info().language
+        return session.retrieval.collection.info().language
 
-    def _sdk(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> ExternalResult | Pause:
+    def _connected(self) -> Session:
         self._session = self._session or self._connect()
-        try:
-            value = self._session.call(name, args, kwargs)
-        finally:
-            for note in self._session.take_notes():
-                self._output.note(note)
+        return self._session
+
+    def _call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        value = self._connected().call(name, args, kwargs)
         self._called.add(f"{name}()")
+        return value
+
+    def _pages(self, args: list[Any], kwargs: dict[str, Any]) -> Iterator[list[Record]]:
+        yield from self._connected().scan_pages(args, kwargs)
+        self._called.add("scan()")
+
+    def _sdk(self, name: str, work: Callable[[], Any]) -> ExternalResult | Pause:
+        try:
+            value = work()
+        except NotFetched as missing:
+            return {"return_value": ("fetch first", missing.urls)}
+        except (Unavailable, Throttled):
+            raise
+        except SacError as error:
+            if isinstance(error, TooLarge | OutOfRange):
+                self._fall_short(limit_met(name, str(error)))
+            elif self._session is None and not isinstance(error, Invalid):
+                self._fall_short(Shortfall("other", str(error)))
+            kind = ValueError if isinstance(error, Invalid) else RuntimeError
+            return {"exception": kind(str(error))}
+        finally:
+            for note in self._session.take_notes() if self._session else ():
+                self._output.note(note)
         return value if isinstance(value, Pause) else {"return_value": value}
 
     def _fall_short(self, shortfall: Shortfall) -> None:
         self._shortfalls.setdefault((shortfall.message, *shortfall.subjects), shortfall)
+
+
+def _are_names(keywords: dict[Any, Any]) -> bool:
+    return all(isinstance(name, str) for name in keywords)
 
 
 def _is_two_texts(value: object) -> bool:

@@ -31,6 +31,18 @@ def host_function(name: str) -> Callable[..., Any]:
     return function
 
 
+def scan(*args: Any, **kwargs: Any) -> list[Any]:
+    """A page at a time, since a reply takes as much memory again as its values."""
+    sent = (_sendable(list(args)), _sendable(kwargs))
+    _report()
+    documents: list[Any] = []
+    page = call("begin scan", sent[0], sent[1])
+    while page:
+        documents.extend(page)
+        page = call("page of scan")
+    return documents
+
+
 def parallel(function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
     """The host answers with the results, with one item to run as a branch, or with None."""
     if isinstance(function, (list, tuple, set, dict, str)) or isinstance(items, str):

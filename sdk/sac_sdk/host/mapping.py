@@ -13,6 +13,7 @@ from sac_sdk.documents import CITE_AS, Record, digest_of
 from sac_sdk.errors import TooLarge
 from sac_sdk.filters import Filters
 from sac_sdk.host.arguments import source_of
+from sac_sdk.host.retrieval import PAGE_DOCUMENTS, page_of
 from sac_sdk.host.session import Pause, Session
 from sac_sdk.index.port import Query
 from sac_sdk.messages.mapping import Assignment, Failed, Mapped, Pages, own_rows
@@ -22,8 +23,6 @@ from sac_sdk.rows import Emission
 SPREAD = 16  # slices, even of a few thousand documents, so that a slow function uses the cores
 SMALLEST_SLICE, USUAL_SLICE = 500, 25_000
 MOST_SLICES = 1_000  # they grow past the usual size instead; OpenSearch allows a scroll 1,024
-PAGE_DOCUMENTS = 1_000
-PAGE_CHARACTERS = 2_000_000
 PAGE_SECONDS = 1.0  # pages double in size while they take less
 SHARE = 0.25  # of a step's time and allowances, after which an invocation starts no new document
 
@@ -121,13 +120,8 @@ class Feed:
         is_quick = time.monotonic() - self._page_began < PAGE_SECONDS
         size = 2 * self._page_size if is_quick else self._page_size // 2
         self._page_size = 1 if assignment.careful else min(max(size, 1), PAGE_DOCUMENTS)
-        page, characters = [], 0
-        for document in self._documents:
-            page.append(document)
-            characters += len(document["text"])
-            if len(page) == self._page_size or characters > PAGE_CHARACTERS:
-                break
-        self._characters += characters
+        page = page_of(self._documents, self._page_size)
+        self._characters += sum([len(document["text"]) for document in page])
         self._in_hand += page
         self._page_began, self.mapped.exhausted = time.monotonic(), not page
         return page

@@ -1,6 +1,6 @@
 """The retrieving functions, over one view and within one step's budget."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -26,6 +26,7 @@ UNLIKE_VECTORS = (
     "keyword. Pass collection= to search one by meaning."
 )
 FETCH_BATCH = 500
+PAGE_DOCUMENTS, PAGE_CHARACTERS = 1_000, 2_000_000
 UNDATED_CHECKS = 20  # for one call of `search_many`
 
 
@@ -65,19 +66,36 @@ class Retrieval:
     def scan(
         self, query: str | None, limit: int | None, sort: str | None, filters: Filters
     ) -> list[Record]:
+        return [one for page in self.scan_pages(query, limit, sort, filters) for one in page]
+
+    def scan_pages(
+        self, query: str | None, limit: int | None, sort: str | None, filters: Filters
+    ) -> Iterator[list[Record]]:
+        """No page is empty. The documents count as read only after the last one."""
         if limit is not None and limit < 0:
             raise Invalid("limit must be 0 or more, or None for every match.")
         total = self.count(query, filters)
         wanted = total if limit is None else min(limit, total)
+        kept: list[Record] = []
+        size = 0
         try:
             self._reserve(wanted)
             asked = Query(text=query, filters=filters, sort=sort, limit=limit)
-            documents = self._fitting(self.collection.scan(asked)) if wanted else []
+            documents = map(self._keep, self.collection.scan(asked) if wanted else ())
+            while page := page_of(documents):
+                if (size := size + _size_in_a_program(page)) > limits.SCAN_BYTES:
+                    raise TooLarge(
+                        f"One scan may take {limits.SCAN_BYTES / 1e6:g} MB of the program's "
+                        f"memory, and its first {len(kept) + len(page):,} documents take more. "
+                        "Use map_docs(), or narrow the filters."
+                    )
+                kept += page
+                yield page
         except TooLarge as error:
             raise TooLarge(f"{total:,} documents match. {error}") from None
         if wanted < total:
             self.notes.append(f"scan: limit={limit} kept {wanted:,} of {total:,} matches.")
-        return self._hand_over(documents)
+        self._hand_over(kept)
 
     def fetch(self, docs: Documents, collection: str | list[str] | None = None) -> list[Record]:
         references, among = [_reference(item) for item in listed(docs)], None
@@ -325,17 +343,6 @@ class Retrieval:
                 "Use map_docs(), count() or facets(), or narrow the filters."
             )
 
-    def _fitting(self, documents: Iterable[Record]) -> list[Record]:
-        kept, size = [], 0
-        for document in documents:
-            kept.append(self._keep(document))
-            if (size := size + _size_in_a_program(document)) > limits.SCAN_BYTES:
-                raise TooLarge(
-                    f"One scan may take {limits.SCAN_BYTES / 1e6:g} MB of the program's memory, "
-                    f"which {len(kept):,} of them fill. Use map_docs(), or narrow the filters."
-                )
-        return kept
-
     def _keep(self, document: Record) -> Record:
         self._reserve(1)
         self._documents += 1
@@ -357,10 +364,21 @@ class Retrieval:
         return [dict(one) if isinstance(one, Page) else one for one in documents]
 
 
-def _size_in_a_program(document: Record) -> int:
-    """As measured in Monty, which holds both the message and the values while it takes them in."""
-    listed = sum(len(value) for value in document.values() if type(value) is list)
-    return 260 * len(document) + 100 * listed + 2 * len(msgspec.msgpack.encode(document))
+def page_of(documents: Iterator[Record], most: int = PAGE_DOCUMENTS) -> list[Record]:
+    """The next of them, as many as a program is handed at a time. Empty at their end."""
+    page, characters = [], 0
+    for document in documents:
+        page.append(document)
+        characters += len(document["text"])
+        if len(page) == most or characters > PAGE_CHARACTERS:
+            break
+    return page
+
+
+def _size_in_a_program(page: list[Record]) -> int:
+    """As measured in Monty, where a number or a short word takes less."""
+    listed = sum([len(value) for one in page for value in one.values() if type(value) is list])
+    return 160 * sum(map(len, page)) + 100 * listed + len(msgspec.msgpack.encode(page))
 
 
 def check_hits(searches: list[dict[str, Any]]) -> int:

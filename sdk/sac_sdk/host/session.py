@@ -1,12 +1,14 @@
 """The host's side of one invocation of a program."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
 
 from sac_sdk import limits
+from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, bind, brief, suggest
 from sac_sdk.host.delivery.emit import Delivery
@@ -46,15 +48,16 @@ class Session:
         function = FUNCTIONS.get(name)
         if function is None or function.is_pure:
             raise Invalid(f"No SDK function {brief(name)}. {suggest(name, FUNCTIONS)}")
-        try:
+        with _naming(name):
             arguments = bind(name, args, kwargs)
             if function.host is None:
                 return _pause_with(arguments)
             return resolve_name(f"sac_sdk.host.{function.host}")(self, **arguments)
-        except NotFetched:
-            raise
-        except (Invalid, TooLarge) as error:
-            raise type(error)(f"{name}(): {error}") from None
+
+    def scan_pages(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[list[Record]]:
+        """`scan`, for a program that takes in each page while the next ones are read."""
+        with _naming("scan"):
+            yield from self.retrieval.scan_pages(**bind("scan", args, kwargs))
 
     def take_notes(self, end: bool = False) -> list[str]:
         """What the output must say since this was last asked. At the end, `emit`'s report too."""
@@ -93,6 +96,16 @@ class Session:
     @property
     def index_calls(self) -> int:
         return self.retrieval.index_calls
+
+
+@contextmanager
+def _naming(function: str) -> Iterator[None]:
+    try:
+        yield
+    except NotFetched:
+        raise
+    except (Invalid, TooLarge) as error:
+        raise type(error)(f"{function}(): {error}") from None
 
 
 def _pause_with(arguments: dict[str, Any]) -> Pause:
