@@ -13,6 +13,7 @@ from sac_agent.models.port import Completion, ContextFull, Lost, Prompt
 from sac_agent.run import Run, Step
 from sac_agent.runs import answers, outcomes, rewinding
 from sac_agent.runs.budget import ran_out
+from sac_agent.runs.claim import INLINE_PAUSE_BYTES
 from sac_agent.runs.state import (
     Answering,
     AskingModel,
@@ -205,7 +206,7 @@ def _after_program(context: Context, outcome: Outcome) -> Phase:
         rewinding.mark(claim)
     match outcome.end:
         case Paused():
-            return Waiting(claim.keep(outcome))
+            return Waiting(claim.keep(outcome, INLINE_PAUSE_BYTES))
         case RolledBack(error):
             step.state, step.error = "rolled_back", error
         case Finished(dump, error):

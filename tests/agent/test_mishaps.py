@@ -120,7 +120,7 @@ def test_a_run_that_kills_whoever_closes_it_is_given_to_the_agent_and_then_ends(
 
 
 def test_a_run_whose_parts_have_expired_still_ends(mills, idle):
-    started = mills.start(code="parallel(str, [1, 2])")
+    started = mills.start(code="large = [str(7**n) for n in range(1000)]\nparallel(str, [1, 2])")
     mills.engine.advance(idle.tasks[0], Deadline())
     mills.store.delete(f"runs/{started.id}/{stored(mills, started.id).state.phase.outcome.name}")
     assert mills.engine.advance(idle.tasks[0], Deadline()) == Done()

@@ -17,6 +17,7 @@ from sac_sdk.errors import Conflict, NotFound, Unavailable
 T = TypeVar("T")
 GRACE = 30  # seconds that a lease outlasts the work that it covers
 INLINE_BYTES = 2_048
+INLINE_PAUSE_BYTES = 64_000  # each branch reads the record, and so needs no second request
 SAVE_DELAYS = (0, 0.1, 0.5, 2)
 
 
@@ -82,9 +83,9 @@ class Claim:
             while self._stale:
                 self.store.delete(self._key(self._stale.pop().name))
 
-    def keep(self, value: object) -> Blob:
+    def keep(self, value: object, inline: int = INLINE_BYTES) -> Blob:
         data = msgspec.msgpack.encode(value)
-        if len(data) <= INLINE_BYTES:
+        if len(data) <= inline:
             return Blob(data=data)
         name = uuid.uuid4().hex
         self._write(self._key(name), data, ABSENT)
