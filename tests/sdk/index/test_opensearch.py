@@ -100,6 +100,17 @@ def test_a_failed_request_names_its_cause_and_not_the_password(proxy, hook, erro
     assert proxy.requests[0].headers["authorization"] == f"Basic {login}"
 
 
+def test_a_cluster_with_no_room_for_another_collection_says_so(proxied, proxy):
+    reason = (  # as OpenSearch 3.5 words it
+        "Validation Failed: 1: this action would add [1] total LOCAL_ONLY shards, but this "
+        "cluster currently has [1000]/[1000] maximum LOCAL_ONLY shards open;"
+    )
+    full = json.dumps({"error": {"type": "validation_exception", "reason": reason}}).encode()
+    proxy.hook = lambda request: (400, full) if request.command == "PUT" else request.forward()
+    with pytest.raises(TooLarge, match="Delete a collection, add a node"):
+        proxied.put("another", [Document(id="a", text="word")])
+
+
 def test_requests_are_signed_for_aws(proxy):
     proxy.hook = lambda _: (403, b"{}")
     with pytest.raises(Forbidden):

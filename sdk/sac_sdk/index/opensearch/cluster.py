@@ -153,6 +153,11 @@ class Cluster:
             return Conflict(f"Another writer got there first ({kind}). Try again.")
         if "disk" in str(error) and kind == "cluster_block_exception":
             return Unavailable("OpenSearch takes no more writes, as its disk is nearly full.")
+        if kind == "validation_exception" and "shards open" in str(error):
+            return TooLarge(
+                "OpenSearch has as many shards as it allows, and each collection takes one. "
+                "Delete a collection, add a node, or raise cluster.max_shards_per_node."
+            )
         if "compile error" in str(error) and "termFreq" in str(error):
             return TooOld()
         if status in (401, 403):
