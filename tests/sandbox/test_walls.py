@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -171,3 +172,12 @@ def test_a_generator_without_an_end_is_an_error_that_says_so(notebook):
 def test_a_generator_that_changes_what_it_yielded_is_an_error_not_a_wrong_result(notebook):
     code = "def g():\n    batch = [1]\n    yield batch\n    batch.clear()\n[len(b) for b in g()]"
     assert "Yield a new value or a copy" in notebook.error(code)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_the_interpreter_gets_the_allocators_settings_and_none_of_the_hosts(monkeypatch):
+    monkeypatch.setenv("PRIVATE", "the contents")
+    with interpreter.fresh_process() as pool, pool.checkout() as monty:
+        monty.feed_run("pass")
+        environment = Path(f"/proc/{monty.worker_pid}/environ").read_text()
+    assert "GLIBC_TUNABLES=" in environment and "PRIVATE" not in environment

@@ -42,8 +42,8 @@ def text_read(world, n):
 
 @refuses("sac_sdk.SCAN_BYTES", quick=4_000_000, slack=0.05, says="map_docs")
 def scanned(world, n):
-    fields = {f"field{i}": i for i in range(10, 99)}  # each document takes about 27,100 bytes
-    world.put({"id": f"d{i}", "text": "otter", "fields": fields} for i in range(n // 27_100))
+    fields = {f"field{i}": i for i in range(10, 99)}  # each document takes about 16,600 bytes
+    world.put({"id": f"d{i}", "text": "otter", "fields": fields} for i in range(n // 16_600))
     world.run("scan('otter')")
 
 
