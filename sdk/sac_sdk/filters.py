@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -80,8 +81,13 @@ def shown(value: object) -> str:
 
 
 def site_of(url: str | None) -> str | None:
+    return _site_of_root("/".join((url or "").split("/", 3)[:3]))
+
+
+@lru_cache(maxsize=4096)
+def _site_of_root(root: str) -> str | None:
     try:
-        parts = urlsplit(url or "")
+        parts = urlsplit(root)
     except ValueError:
         return None
     return None if parts.scheme == "file" else parts.hostname

@@ -13,6 +13,7 @@ from sac_sdk.index.analysis import identifiers, ranking, required, terms
         ("The Runner's shoes", "the runner shoe"),
         ("C++, c# and C.", "c++ c# and c"),
         ("v1.20.4b (std::vector)", "1 .20 .4b std :: vector"),
+        ("Runs. Running: c#. it's. v2.0.. a::b:: .", "run run c# it 2 .0 a :: b"),
         ("snake_case don’t", "snake case don t"),
         ("ＣＡＦÉ cafe\u0301 co\u00adop", "cafe cafe coop"),
         ("東京でabc", "東 京 で abc"),

@@ -57,6 +57,8 @@ class Column:
         self._quoted_numbers = True
 
     def observe(self, cell: Cell, place: str) -> None:
+        if self.forced == "keyword":
+            return
         kind, found = self._classify(cell)
         if kind == "missing":
             return
@@ -79,7 +81,7 @@ class Column:
 
     def settle(self, options: Options, elsewhere: set[str], point_is_usual: bool) -> str | None:
         """Choose the type, once every cell is seen. Gives a note if the choice may surprise."""
-        if not self._kinds or self.forced == "keyword":
+        if not self._kinds:
             return None
         kind = self.forced or self._kinds.most_common(1)[0][0]
         if is_code(self.name) and not self.forced:
@@ -124,8 +126,6 @@ class Column:
         return numbers.value(plain), text if numbers.UNIT.search(text) else plain
 
     def _classify(self, cell: Cell) -> tuple[str, dict[str, str]]:
-        if self.forced == "keyword":
-            return "keyword", {}
         unquoted = self.forced == "number" and isinstance(cell, Written)
         return _classify(_text(cell) if unquoted else cell)
 

@@ -81,9 +81,13 @@ class _Known(dict[bytes, str]):
         return [fold(stem or word) for stem, word in zip(stems, words, strict=True)]
 
     def __missing__(self, chunk: bytes) -> str:
-        text = chunk.decode(errors="surrogatepass")
-        plain = chunk.isalnum() and len(chunk) <= 64
-        found = " ".join([*self.stems([text] if plain else _words(text, self._language)), ""])
+        if chunk.isalnum() and len(chunk) <= 64:
+            found = self.stems([chunk.decode()])[0] + " "
+        elif chunk.endswith((b".", b":")):
+            found = self[chunk.rstrip(b".:")]
+        else:
+            words = _words(chunk.decode(errors="surrogatepass"), self._language)
+            found = " ".join([*self.stems(words), ""])
         if len(self) >= _REMEMBERED:
             self.clear()
         if len(chunk) <= 80:

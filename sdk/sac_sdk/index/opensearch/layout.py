@@ -24,10 +24,14 @@ SETTINGS_ID = "settings"
 HEADS = {"term": {"part": 0}}
 LONG = {"exists": {"field": "key"}}
 
-_KEYWORD, _DATE = {"type": "keyword"}, {"type": "date"}
+_KEYWORD = {"type": "keyword"}
+# The first format is that of our dates, and is parsed much faster than the default, which follows.
+_DATE_FORMATS = "uuuu-MM-dd'T'HH:mm:ss.SSS||strict_date_optional_time||epoch_millis"
+_DATE = {"type": "date", "format": _DATE_FORMATS}
 _STORED = {"type": "keyword", "index": False, "doc_values": False, "store": True}
 _SUMMED = {"type": "long", "index": False}
 SLOT_TYPES = {"keyword": "keyword", "number": "double", "date": "date", "boolean": "keyword"}
+_MAPPED = {type: {"type": mapped} for type, mapped in SLOT_TYPES.items()} | {"date": _DATE}
 
 # A domain may refuse these: with a standby zone it wants three copies, and on OR1 a slower refresh.
 PREFERRED_SETTINGS = {
@@ -45,11 +49,10 @@ DEFINITION: Json = {
         "_source": {"enabled": False},
         # The name of a slot is a type and a hash. No user's name or value shapes the mapping.
         "dynamic_templates": [
-            {type: {"match": f"{type}_*", "mapping": {"type": mapped}}}
-            for type, mapped in SLOT_TYPES.items()
+            {type: {"match": f"{type}_*", "mapping": mapping}} for type, mapping in _MAPPED.items()
         ],
         "properties": {
-            **{field: {"type": SLOT_TYPES[type]} for field, type in BUILT_IN.items()},
+            **{field: _MAPPED[type] for field, type in BUILT_IN.items()},
             **dict.fromkeys(("host", "origin", "kinds"), _KEYWORD),
             **dict.fromkeys(("record", "text", "state", "settings"), _STORED),
             **dict.fromkeys(("stamp", "parts", "length", "total_length"), _SUMMED),
