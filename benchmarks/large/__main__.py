@@ -26,10 +26,12 @@ from benchmarks.large.memory import Peaks
 from benchmarks.large.runs import embedded_peak, parse
 from benchmarks.measure import opensearch, report, seconds
 from infra.local.stack import Stack
+from infra.opensearch import Server
 from sac import Client
 from sac_sandbox.workers import CORES, IDLE_SECONDS
 from sac_sdk.documents import Document
 from sac_sdk.index.opensearch import OpenSearchIndex
+from sac_sdk.index.port import Index
 from sac_sdk.index.sqlite import SqliteIndex
 
 PREFIX = "large-"
@@ -101,13 +103,16 @@ def hosted(url: str) -> None:
         report(name, many[n], few[n], unit=unit, baseline_name=f"{FEW:,}", at_most=target)
 
 
-def collections() -> None:
+def collections(name: str, index: Index) -> None:
     """Each figure is the median of five in a row."""
-    with tempfile.TemporaryDirectory() as folder:
-        index, document = SqliteIndex(Path(folder) / "index.db"), Document(id="a", text="wren")
-        taken = [seconds(partial(index.put, f"c{n}", [document])) * 1e3 for n in range(1_002)]
+    document = Document(id="a", text="wren")
+    for _ in range(30):  # so that the tenth does not pay for a cold server
+        index.put("warming", [document])
+        index.drop("warming")
+    taken = [seconds(partial(index.put, f"c{n}", [document])) * 1e3 for n in range(1_000)]
     tenth, thousandth = statistics.median(taken[7:12]), statistics.median(taken[-5:])
-    report("The thousandth collection", thousandth, tenth, baseline_name="the tenth", at_most=2)
+    name = f"The thousandth collection in {name}"
+    report(name, thousandth, tenth, baseline_name="the tenth", at_most=2)
 
 
 def main() -> None:
@@ -123,7 +128,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         home = arguments.keep or Path(folder)
         if "collections" in arguments.parts:
-            collections()
+            collections("SQLite", SqliteIndex(Path(folder) / "many.db"))
+            with Server(heap="2g") as server:  # they fill a node
+                collections("OpenSearch", OpenSearchIndex(server.url, timeout=300))
         if "embedded" in arguments.parts:
             embedded(home)
         if {"parser", "hosted"} & {*arguments.parts}:

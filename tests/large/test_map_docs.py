@@ -4,6 +4,8 @@ import json
 import os
 import re
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -218,3 +220,16 @@ def test_it_shows_progress_and_can_be_cancelled_and_resumed(client, small_slices
     done = client.resume(started.id)
     assert (done.status, lots(done), done.progress) == ("completed", EVERY, None)
     assert done.steps[0].output.split()[-1] == "80"
+
+
+def test_the_command_shows_how_many_documents_are_done(notices, tmp_path):
+    program = tmp_path / "slow.py"
+    program.write_text("import time\nmap_docs(lambda d: time.sleep(0.01))")
+    done = subprocess.run(
+        [sys.executable, "-m", "sac", "run", program, "--collection", "notices"],
+        env=os.environ | {"SAC_HOME": str(tmp_path), "FORCE_COLOR": "1", "TERM": "xterm"},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert re.search(rf"Mapped \d+ of {NOTICES} documents", done.stderr)
