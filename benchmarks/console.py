@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,14 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.measure import first_release, report
 from sac.demo.documents import documents, service_files
+from sac_api.http.gateway import WORKING_SHARE
 from tests.fixtures.api import Served, serving
 from tests.fixtures.console import browser_path
 
 ROWS = 10_000
 LOADS = 3  # of each page, since only a fresh one has a first filter
 ROUNDS = 6
+HOSTED_SECONDS = 29 * WORKING_SHARE
 # Each cell has its own quote. One in seven is not stated, and one in twenty is flagged.
 PROGRAM = """
 for d in scan():
@@ -33,7 +36,7 @@ for d in scan():
     row["word 0"] = quotes["word 0"] = d["title"]  # so that a column has no two alike
     emit([row | {"source": d["url"], "quote": quotes}])
 """
-REVIEW = 'emit(review(params["columns"], query=params["query"], docs=params["docs"]))\n'
+REVIEW = 'emit(review(params["columns"], params["docs"] or params["query"]))\n'
 RELEASED_PAGE = """
 import sys
 sys.path[:0] = ["layers", "sdk"]
@@ -123,7 +126,11 @@ def main() -> None:
         source = first_release(Path(scratch))
         released = subprocess.check_output([sys.executable, "-c", RELEASED_PAGE], cwd=source)
         browser = playwright.chromium.launch(executable_path=path)
-        compare(browser, served, large_run(served), released)
+        compare(browser, served, run := large_run(served), released)
+        start = time.process_time()
+        book = served.get(f"/v1/runs/{run['id']}/rows?format=xlsx").raise_for_status().content
+        name, taken = f"Writing its workbook of {len(book):,} bytes", time.process_time() - start
+        report(name, taken, HOSTED_SECONDS, unit="s", baseline_name="a hosted request", at_most=1)
 
 
 if __name__ == "__main__":

@@ -145,13 +145,14 @@ def test_versions_amounts_and_dates_kept_as_text_sort_as_a_person_expects(consol
 
 @on_both_hosts
 def test_the_filter_ignores_accents_and_takes_phrases(console):
-    names = ["Köln am Rhein", "Rhein am Köln", "Straße"]
+    names = ["Köln\n am Rhein", "Rhein am Köln", "Straße (b.c)", "Bach"]
     console.open_run(f"emit([{{'home town': name, {EVIDENCE}}} for name in {names!r}])")
     for typed, found in {
         "koln": names[:2],
         '"koln am"': names[:1],
         "“AM KÖLN”": names[1:2],
-        '"home town":strasse': names[2:],
+        '"home town":strasse': names[2:3],
+        "(b.c": names[2:3],
     }.items():
         console.field("Filter").fill(typed)
         expect(console.column(1)).to_have_text(found)

@@ -5,22 +5,26 @@ const TERM = /(?:(?<name>"[^"]+"|[^\s":]+):)?(?:"(?<phrase>[^"]*)"?|(?<word>\S*)
 const PLAIN = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", "’": "'" };
 const UNPLAIN = new RegExp(`[${Object.keys(PLAIN).join("")}]`, "g");
 
-/** Without case, accents or the difference between kinds of space. */
+/** Without case or accents. */
 function folded(text) {
-  if (/^[\0 -~]*$/.test(text) && !text.includes("  ")) return text.toLowerCase();
-  const lower = text.toLowerCase().replace(/\s{2,}|[^\S ]/g, " ");
+  const lower = text.toLowerCase();
+  if (!/[^\0-~]/.test(lower)) return lower;
   const bare = lower.normalize("NFKD").replace(/[\u0300-\u036f]/g, "");
   return bare.replace(UNPLAIN, (letter) => PLAIN[letter]).replace(/[“”„«»]/g, '"');
 }
+
+/** Any white space will do between the words. */
+const pattern = (words) => new RegExp(words.replace(/[^\w\s]/g, "\\$&").replace(/\s+/g, "\\s+"));
 
 /** The entries that hold every term. */
 export function filtered(entries, columns, filter) {
   const terms = [...folded(filter).matchAll(TERM)].filter(([term]) => term);
   const tests = terms.map(({ 0: term, groups: { name, phrase, word } }) => {
-    const column = name && columns.find((each) => folded(each.name) === name.replaceAll('"', ""));
-    const wanted = name && !column ? term.replaceAll('"', "") : (phrase ?? word);
-    if (column) return (entry) => folded(column.text(entry)).includes(wanted);
-    return (entry) => wordsOf(entry, columns).includes(wanted);
+    const heading = (each) => folded(each.name).replace(/\s+/g, " ");
+    const column = name && columns.find((each) => heading(each) === name.replaceAll('"', ""));
+    const wanted = pattern(name && !column ? term.replaceAll('"', "") : (phrase ?? word));
+    if (column) return (entry) => wanted.test(folded(column.text(entry)));
+    return (entry) => wanted.test(wordsOf(entry, columns));
   });
   return tests.length ? entries.filter((entry) => tests.every((test) => test(entry))) : entries;
 }

@@ -41,6 +41,9 @@ export const isAbsent = (state) => state === "not_stated" || state === "not_foun
 export function columnOf(name, entries, shown = asText) {
   const value = (entry) => cellValue(entry, name);
   function text(entry) {
+    // The first filter comes here for every cell, and most are plain text.
+    const read = entry.row[name];
+    if (typeof read === "string" && !entry.verdicts) return read;
     const own = value(entry);
     const state = own === null && stateOf(entry, name);
     return isAbsent(state) ? STATES[state] : shown(own);
