@@ -5,9 +5,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
+from PIL import Image
 from pypdfium2 import PdfDocument, raw
 
 from sac_ingest.file import parsing
@@ -36,9 +38,9 @@ def draw(content: bytes, number: int, passages: list[Passage]) -> PagePicture:
             xs, ys = map(sorted, zip(to_pixels(left, top), to_pixels(right, bottom), strict=True))
             found.append((xs[0] / width, ys[0] / height, xs[1] / width, ys[1] / height))
         is_scan = passages and not found and ocr.is_installed()
-        scan = picture_for_ocr(page).copy() if is_scan else None
+        scan = picture_for_ocr(page).convert("L") if is_scan else None
     if scan:
-        found = list(_scanned_lines(ocr.words_of(scan), passages))
+        found = list(_scanned_lines(_words_in(scan.size, scan.tobytes()), passages))
     boxes = [(left, top, right - left, bottom - top) for left, top, right, bottom in found]
     return PagePicture(
         page=number, pages=pages, image=image.getvalue(), width=width, height=height, boxes=boxes
@@ -49,6 +51,12 @@ def _rectangles(text: Any, passages: list[Passage]) -> Iterator[tuple[float, flo
     characters = [chr(raw.FPDFText_GetUnicode(text, at)) for at in range(text.count_chars())]
     for first, last in _quoted(characters, passages):
         yield from map(text.get_rect, range(text.count_rects(first, last - first + 1)))
+
+
+@lru_cache(maxsize=2)
+def _words_in(size: tuple[int, int], grey: bytes) -> list[ocr.Word]:
+    """Kept, as a person steps through several cells of one page."""
+    return ocr.words_of(Image.frombytes("L", size, grey))
 
 
 def _scanned_lines(words: list[ocr.Word], passages: list[Passage]) -> Iterator[ocr.Box]:

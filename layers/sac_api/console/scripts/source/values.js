@@ -36,7 +36,8 @@ export function fieldsOf(document) {
   const fields = Object.entries(document).filter(
     ([name, value]) => !NOT_FIELDS.includes(name) && value !== null,
   );
-  const line = ([name, value]) => [h("dt", name), h("dd", asText(value))];
+  const label = (name) => (name === "ocr_pages" ? "Pages read by OCR" : name);
+  const line = ([name, value]) => [h("dt", label(name)), h("dd", asText(value))];
   return fields.length > 0 && h("dl.fields", { "aria-label": "Fields" }, fields.map(line));
 }
 
