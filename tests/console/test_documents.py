@@ -1,5 +1,7 @@
 """Making a collection, adding files, and browsing and removing its documents."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.fixtures.console import on_both_hosts
@@ -47,7 +49,9 @@ def test_a_dropped_folder_becomes_a_collection_with_each_files_fate_and_its_orig
     console.button("Remove").click()
     console.shows("No document has those words")
 
-    console.button("Files").click()
+    page.get_by_role("link", name="Review in a table").click()
+    console.shows(re.compile(r"2 files of \S+ could not be read"))
+    page.get_by_role("link", name="See which").click()
     expect(page.locator(".listing li")).to_contain_text(["setup.exe", "torn.pdf", "fees.csv"])
     console.button("Remove Leases/Köln/fees.csv").click()
     console.button("Remove").click()

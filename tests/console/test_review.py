@@ -5,6 +5,7 @@ import re
 import threading
 
 import openpyxl
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from tests.fixtures.console import TABULATE, on_both_hosts
@@ -18,12 +19,13 @@ def put_letters(console, letters):
     console.put([{"id": one.id, "title": one.title, "text": one.text} for one in letters])
 
 
-def start(console, letters):
+def start(console, letters, words=""):
     """A review of these letters alone, with no column yet."""
     console.host.send("DELETE", f"/v1/collections/{console.collection}").raise_for_status()
     put_letters(console, letters)
     console.model.script(otherwise=reads)
     console.open("/#/review")
+    console.field("Only those with these words").fill(words)
     console.button("Start a review").click()
 
 
@@ -50,7 +52,8 @@ def documents_read(console):
 @on_both_hosts
 def test_a_column_is_costed_tried_run_and_checked_and_a_new_file_costs_one_row(console):
     page = console.page
-    start(console, [letter(n, 4) for n in range(7)])
+    leases = [replace(one := letter(n, 4), text=f"Lease. {one.text}") for n in range(7)]
+    start(console, [*leases, letter(8, 4)], "lease")
     expect(console.column(1)).to_have_count(7)
     documents_read(console)
     describe_column(console, "Rent", "What is the rent?", "Whole number")

@@ -14,7 +14,8 @@ export const among = (collections) => ({ collections: collections.join() || null
 export const programPlace = (name, collections, version) =>
   path`#/programs/${name}` + search({ ...among(collections), version });
 
-export const documentsPlace = (collection = "") => path`#/documents/${collection}`;
+export const documentsPlace = (collection = "", list) =>
+  path`#/documents/${collection}` + search({ list });
 
 export const reviewPlace = (id) => path`#/review/${id}`;
 

@@ -22,7 +22,7 @@ import { isUnderWay, upload, uploading, uploads } from "./uploads.js";
 const KINDS = "PDF, Word, Excel, PowerPoint, mail, web pages, text and more";
 const REFRESH = 1500; // milliseconds between readings of the list while files come in
 
-export async function documentsPage(view, { name, signal }) {
+export async function documentsPage(view, { name, query, signal }) {
   fill(view, h("div.page", waiting("Looking for collections")));
   const [{ collections }, may] = await Promise.all([get("/v1/collections", { signal }), caller()]);
   const mayWrite = !may.read_only && !may.filtered;
@@ -35,7 +35,13 @@ export async function documentsPage(view, { name, signal }) {
   const side = h("nav.collections", { "aria-label": "Collections" });
   const drawSide = () => fill(side, collectionList(collections, collection.name, mayWrite));
   const source = sourcePane({ collections: [collection.name] }, signal);
-  const main = collectionPane(collection, { mayWrite, source, signal, onCount: drawSide });
+  const main = collectionPane(collection, {
+    mayWrite,
+    source,
+    signal,
+    onCount: drawSide,
+    listsFiles: query.list === "files",
+  });
   fill(view, h("div.documents", drawSide(), main, source.element));
   main.querySelector("h1").focus({ preventScroll: true });
 }
@@ -53,12 +59,12 @@ function firstCollection(view, mayWrite) {
   fill(view, page).querySelector("input")?.focus();
 }
 
-function collectionPane(collection, { mayWrite, source, signal, onCount }) {
+function collectionPane(collection, { mayWrite, source, signal, onCount, listsFiles }) {
   const { name } = collection;
   const takesFiles = mayWrite && !collection.attached;
   const [figures, actions, list] = [h("div"), h("div.actions"), h("div")];
   const onPick = (picked) => upload(name, picked);
-  let [tab, words, timer, listing] = ["documents", ""];
+  let [tab, words, timer, listing] = [listsFiles && takesFiles ? "files" : "documents", ""];
 
   async function drawList() {
     listing?.abort();

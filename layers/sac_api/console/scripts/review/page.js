@@ -1,7 +1,7 @@
 // The Review page: documents down, questions across, and a quote behind each cell.
 
-import { get, path, post } from "../app/api.js";
-import { runPlace } from "../app/places.js";
+import { caller, get, path, post } from "../app/api.js";
+import { documentsPlace, runPlace } from "../app/places.js";
 import { remember } from "../app/session.js";
 import { sourcesInWords } from "../ask/sources.js";
 import { tokensSpent, withoutApiNames } from "../run/budget.js";
@@ -64,7 +64,7 @@ function layOut(view, first, plan, listed, { contact, signal }) {
       }),
   });
   const head = h("header", h("div", heading, figures), progress.element, actions);
-  fill(view, h("div.review", head, contact, notices, results.element));
+  fill(view, h("div.review", head, contact, unreadFiles(plan, signal), notices, results.element));
   document.title = `Review of ${sourcesInWords(plan)} · Search as Code`;
   (first.id ? heading : add).focus({ preventScroll: true });
   const drawActions = redrawn(actions, (isRunning) => first.id && buttons(first, isRunning));
@@ -97,6 +97,24 @@ function layOut(view, first, plan, listed, { contact, signal }) {
     readSoFar = read;
     if (run.id && run.ended) announce(`The review is ${run.status}.`);
   };
+}
+
+/** Coverage is of documents, and a file that could not be read never became one. */
+function unreadFiles({ collections }, signal) {
+  const place = h("div");
+  async function tell(name) {
+    const { read_only, filtered } = await caller();
+    if (read_only || filtered) return; // which may not list files
+    const options = { query: { failed: true }, signal };
+    const { files, cursor } = await get(path`/v1/collections/${name}/files`, options);
+    if (!files.length) return;
+    const some = `${cursor ? "At least " : ""}${counted(files.length, "file")} of ${name}`;
+    const words = `${some} could not be read in full. What was not read is not in this table.`;
+    const link = h("a.button.plain", { href: documentsPlace(name, "files") }, "See which");
+    place.append(h("div.notice.warn.advice", h("p", words), link));
+  }
+  collections.forEach(tell);
+  return place;
 }
 
 function readingProgress(run) {

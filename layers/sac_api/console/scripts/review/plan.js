@@ -4,7 +4,7 @@
 import { reviewPlace, startRun } from "../app/places.js";
 import { counted } from "../ui/format.js";
 
-const PROGRAM = 'emit(review(params["columns"], query=params["query"], docs=params["docs"]))\n';
+const PROGRAM = 'emit(review(params["columns"], params["docs"] or params["query"]))\n';
 const TITLE = "Review: ";
 
 /** Words by which the list of runs finds the reviews. */
@@ -35,6 +35,8 @@ export function startReview(plan, budget) {
   // The title is all that a list of runs, or an export, has to tell a trial by.
   const trial = plan.docs ? `a trial on ${counted(plan.docs.length, "document")}, of ` : "";
   const code = `# ${TITLE}${trial}${names.replace(/[\s\p{Cc}]+/gu, " ")}\n${PROGRAM}`;
-  const request = { code, collections: plan.collections, params: argumentsOf(plan), budget };
+  // A trial keeps its query, for the run on all.
+  const params = { ...argumentsOf(plan), query: plan.query || null };
+  const request = { code, collections: plan.collections, params, budget };
   return startRun(request, { place: reviewPlace });
 }
