@@ -3,6 +3,7 @@
 import ctypes
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -47,10 +48,11 @@ def fresh_process() -> Monty:
 @cache
 def _launcher() -> str:
     """The path of `launch.sh` by way of the binary's folder, which is how that finds the binary."""
-    binary = Path(find_monty_binary()).resolve()
-    script = Path(__file__).with_name("launch.sh")
-    if binary.name != "monty" or not os.access(script, os.X_OK):
-        return str(binary)
+    found = find_monty_binary()
+    binary, script = Path(found).resolve(), Path(__file__).with_name("launch.sh")
+    can_run = all(os.access(path, os.X_OK) for path in ("/bin/sh", script, binary))
+    if sys.platform != "linux" or binary.name != "monty" or not can_run:
+        return found
     return f"{binary.parent}{'/..' * len(binary.parents)}{script}"
 
 
