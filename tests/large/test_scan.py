@@ -2,6 +2,7 @@
 
 import pytest
 
+from sac_sandbox.process.interpreter import LIMITS
 from tests.large.conftest import NOTICES, url
 
 
@@ -16,6 +17,22 @@ def test_its_pages_make_one_list_in_order_with_its_note(client):
         f"scan: limit=100 kept 100 of {NOTICES} matches.",
         str(list(range(NOTICES))[::-1][:100]),
     ]
+
+
+def test_a_program_that_dies_half_way_leaves_no_scan_open(client, monkeypatch):
+    closed = []
+
+    def pages(*_, **__):
+        try:
+            while True:
+                yield [{"text": "x" * 1_000_000}]
+        finally:
+            closed.append(True)
+
+    monkeypatch.setattr("sac_sdk.host.retrieval.Retrieval.scan_pages", pages)
+    monkeypatch.setitem(LIMITS, "max_memory", 20_000_000)
+    assert client.run(code="scan()").error.startswith("MemoryError")
+    assert closed
 
 
 def test_a_refusal_half_way_gives_no_documents_and_counts_none_as_read(client, monkeypatch):

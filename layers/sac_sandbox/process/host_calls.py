@@ -86,6 +86,10 @@ class HostCalls:
                 return self._sdk(name, lambda: self._call(name, args, kwargs))
         return {"exception": TypeError("This is not a call of the SDK.")}
 
+    def close(self) -> None:
+        """A program that dies in a scan would leave the index's cursor open."""
+        self._scan = iter(())
+
     def outcome(self, end: End) -> Outcome:
         outcome = Outcome(end=end)
         session, feed = self._session, self._feed

@@ -81,6 +81,8 @@ class Invocation:
                 return self._resume(monty, job)
         except (MontyCrashedError, MontyRuntimeError) as error:  # the latter, while loading
             return RolledBack(f"The interpreter crashed: {error}")
+        finally:
+            self._calls.close()
 
     def _start(self, monty: MontySession, job: Start) -> End:
         loading = None
