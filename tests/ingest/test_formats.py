@@ -8,6 +8,7 @@ import pytest
 
 from sac_ingest import limits
 from sac_sdk.errors import SacError
+from sac_sdk.pure.structure import fields
 from tests.fixtures.ingest import pdf, typeset
 
 TABLE = "| Item | Fee |\n| --- | --- |\n| Parking | 40 |"
@@ -81,6 +82,21 @@ def test_naming_an_encoding_does_not_garble_the_files_that_are_utf8(folder):
         assert folder.read("a.txt", "März".encode(saved), encoding="cp1252").only.text == "März"
     japanese = "東京".encode("iso2022_jp")
     assert folder.read("a.txt", japanese, encoding="iso2022_jp").only.text == "東京"
+
+
+def test_a_description_list_gives_fields(folder):
+    page = """<h1>Kettle</h1><dl><dt>Risk<dd>high<dt><b>Fixed in:</b><dd><p>2.1</p>
+        <div><dt>Weight (kg)</dt> <dd>1.5</dd></div><dt>Notes<dd><dt>Models<dd>A1<dd>B2
+        <dt>Parts<dd><ul><li>Lid<li>Base</ul><dt>boil(water)<dd>Heats it.</dl><p>The end."""
+    text = folder.read("a.html", page).only.text
+    assert fields(text, items=True) == {
+        "Risk": ["high"],
+        "Fixed in": ["2.1"],
+        "Weight (kg)": ["1.5"],
+        "Models": ["A1", "B2"],
+        "Parts": ["Lid", "Base"],
+    }
+    assert text.endswith("boil(water)\n\nHeats it.\n\nThe end.")
 
 
 def test_a_page_loses_its_navigation_and_never_its_tables(folder):

@@ -16,7 +16,7 @@ HEADINGS = ["h1", "h2", "h3", "h4", "h5", "h6"]
 _KEPT = [*HEADINGS, "[document]", "p", "br", "pre", "ul", "ol", "li", "sup", "del", "s", "q"]
 _BLOCKS = [
     *("div", "article", "section", "main", "aside", "header", "footer", "blockquote", "address"),
-    *("dl", "dt", "dd", "figure", "figcaption", "details", "summary", "hr", "center", "option"),
+    *("dl", "figure", "figcaption", "details", "summary", "hr", "center", "option"),
     *("caption", "tr", "td", "th"),
 ]
 # In highlighted code these are most of the elements, and so most of the time, and say nothing.
@@ -26,6 +26,7 @@ _CODE = re.compile(r"(<pre\b[^<>]*>|</pre>)")
 _STRUCK = re.compile(r"(?i)text-decoration(?:-line)?\s*:[^;{}]{0,80}line-through")
 _CLASS = re.compile(r"\s*\w*\.([\w-]+)\s*")  # a selector such as .old-price or span.was
 _STRUCK_CLASSES = {"line-through", "text-decoration-line-through", "strike", "strikethrough"}
+_LABEL = re.compile(r"\w[^\n:]{0,58}(?:\w| \([^()\n:]{1,12}\))|\w")  # and no signature in code
 _ICON_CLASS = re.compile(r"(?:fa|bi|mdi|icon|glyphicon)-(?!solid|regular|light|fw|lg|sm|\dx)(.+)")
 
 
@@ -40,6 +41,9 @@ def parse(html: str) -> BeautifulSoup:
         level = [child for tag in level for child in tag.contents if isinstance(child, Tag)]
     if level:
         raise TooLarge(f"Its elements are nested more than {limits.NESTING} deep.")
+    for value in soup.find_all("dd") if "<dd" in html else []:
+        if value.parent and value.parent.name == "dd":  # lxml nests those with no end tag
+            value.parent.insert_after(value)
     if "strike" in html.lower() or "line-through" in html:
         _mark_struck(soup)
     return soup
@@ -65,7 +69,7 @@ def _mark_struck(soup: BeautifulSoup) -> None:
 
 def to_markdown(root: Tag) -> str:
     converter = _Converter(
-        convert=[*_KEPT, *_BLOCKS, "table"],
+        convert=[*_KEPT, *_BLOCKS, "table", "dt", "dd"],
         heading_style=ATX,
         bullets="-",
         escape_asterisks=False,
@@ -93,6 +97,22 @@ class _Converter(MarkdownConverter):
     def get_conv_fn(self, tag_name: str) -> Any:
         inherited = super().get_conv_fn  # type: ignore[misc]
         return inherited("div" if tag_name in _BLOCKS else tag_name)
+
+    def convert_dt(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """With a colon, so that `fields` takes it for the label of what follows."""
+        if _LABEL.fullmatch(text.strip()) and _is_dd(el.find_next_sibling()):
+            text = f"{text.strip()}:"
+        return self._as_block(el, text, parent_tags)
+
+    def convert_dd(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Several values of one label are a list."""
+        is_listed = _is_dd(el.find_next_sibling()) or _is_dd(el.find_previous_sibling())
+        if is_listed and "\n" not in text.strip() and "_inline" not in parent_tags:
+            return text.strip() and f"\n- {text.strip()}\n"
+        return self._as_block(el, text, parent_tags)
+
+    def _as_block(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return str(self.get_conv_fn("div")(el, text, parent_tags))
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         # Or 10 to the 3rd would read as 103.
@@ -136,6 +156,10 @@ class _Converter(MarkdownConverter):
                     line.update(dict.fromkeys(range(left, left + across), text))
                 left += across
         return [[line.get(at, "") for at in range(max(line) + 1)] for line in grid if line]
+
+
+def _is_dd(tag: Tag | None) -> bool:
+    return tag is not None and tag.name == "dd" and bool(tag.get_text(strip=True))
 
 
 def _icon(tag: Tag) -> str:
