@@ -22,6 +22,9 @@ GOOD = "for d in docs: emit([row(d)])"
 RAISES = "for d in docs:\n    assert d['id'] != 'm04'\n    emit([row(d)])"
 REJECTS = "emit([row(d, 'invented' if d['id'] > 'm04' else None) for d in docs])"
 ITEM_FAILS = "def work(d):\n    emit([row(d)])\n    assert d['id'] != 'm02'\nparallel(work, docs)"
+GATHERS = (
+    "got = parallel(lambda d: 1 / (d['id'] != 'm02') and row(d), docs)\nemit(filter(None, got))"
+)
 SIX = [f"m{n:02}" for n in range(1, 7)]
 
 
@@ -71,6 +74,20 @@ def kinds(done):
             [("item_failed", 1)],
             5,
         ),
+        (
+            [GATHERS, "emit([r | {'n': 1} for r in got if r], replace=True)"],
+            [("item_failed", 1)],
+            5,
+        ),
+        (
+            [
+                GATHERS,
+                "ids = []\nfor r in filter(None, got): ids.append(r['mill'])",
+                "emit([row(d) for d in fetch(ids)], replace=True)",
+            ],
+            [("item_failed", 1)],
+            5,
+        ),
     ],
 )
 def test_what_nothing_mends_leaves_the_run_incomplete(mills, steps, lacking, rows):
@@ -114,6 +131,11 @@ def test_a_later_step_that_does_the_work_completes_the_run_with_each_row_once(mi
     done = played(mills, *steps)
     assert (done.status, done.error, done.shortfalls) == ("completed", None, [])
     assert sorted(name.lower() for name in mills.column(done, "mill")) == SIX
+
+
+def test_work_that_is_redone_without_its_earlier_results_completes_the_run(mills):
+    again = "got = [row(d) for d in docs if d['id'] != 'm02']\nemit(got, replace=True)"
+    assert played(mills, GATHERS, again).status == "completed"
 
 
 def test_identical_rows_of_steps_that_did_not_raise_all_stay(mills):

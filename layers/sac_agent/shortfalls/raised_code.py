@@ -1,4 +1,4 @@
-"""Reads from a step's code what its error left undone."""
+"""Reads from a step's code what its error left undone, and whose results it passes on."""
 
 import ast
 import re
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sac_agent.run import Step
 from sac_sandbox.source.prepare import parse_if_valid
+from sac_sdk.registry import FUNCTIONS
 
 FAILED_LINE = re.compile(r"^  line (\d+): ", re.MULTILINE)
 ADDING = ("append", "extend", "add", "update", "insert", "setdefault")
@@ -41,6 +42,25 @@ def read(steps: list[Step]) -> Code:
         had_more_to_emit=any(_names(statement) & emitters for statement in rest),
         was_filling=_added_to(rest[0]) if in_loop else set(),
     )
+
+
+def passes_on(steps: list[Step]) -> bool:
+    """Whether the last step uses a variable that comes from a pausing call in the first."""
+    calls = {name for name, function in FUNCTIONS.items() if function.pauses}
+    results: set[str] = set()
+    for n, step in enumerate(steps):
+        tree = parse_if_valid(step.code)
+        for statement in tree.body if tree else []:
+            targets = statement.targets if isinstance(statement, ast.Assign) else []
+            assigned = {one.id for one in targets if isinstance(one, ast.Name)}
+            used = _names(statement.value if isinstance(statement, ast.Assign) else statement)
+            if used & results and n == len(steps) - 1:
+                return True
+            if used & results or (used & calls and n == 0):
+                results |= assigned | _added_to(statement)
+            else:
+                results -= assigned
+    return False
 
 
 def _emitters(steps: list[Step]) -> set[str]:

@@ -24,6 +24,7 @@ class Failure(Struct):
 
     shortfall: Shortfall
     step_had_rows: bool = False
+    step: int | None = None  # its place among the run's steps
 
 
 class RaisedStep(Struct):
@@ -70,7 +71,7 @@ def commit(claim: Claim, outcome: Outcome) -> None:
     after.half_filled = half_filled
     after.rejections += rejections.unmended(entry.emissions)
     after.failures += [
-        Failure(shortfall, bool(rows))
+        Failure(shortfall, bool(rows), len(claim.run.steps) - 1)
         for shortfall in outcome.shortfalls
         if not is_uncaught(shortfall, step.error)
     ]
@@ -98,7 +99,11 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
     if any(emission.replace for emission in since_last_replace(entry.emissions)):
         # A step that only emits again what an earlier one gathered has not redone that work.
         has_read = outcome.read or "map_docs()" in done
-        kept = [f for f in failures if f and not (f.step_had_rows or has_read)]
+        places = {f.step for f in failures if f and f.step is not None}
+        passed_on = {n for n in places if raised_code.passes_on(claim.run.steps[n:])}
+        kept = [
+            f for f in failures if f and (f.step in passed_on or not (f.step_had_rows or has_read))
+        ]
         return Undone(failures=kept)
     replaced = reruns.replace_rows(claim, entry.emissions, before.rejections)
     raised = []
