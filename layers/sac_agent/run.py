@@ -117,6 +117,7 @@ class Run(Struct, kw_only=True):
     ended: float | None = None
     status: Status = "running"
     reached_end: bool = False  # it was not stopped on the way, so there is nothing to resume
+    resumed: int = 0  # times
     answer: str | None = None
     citations: list[Citation] = []
     steps: list[Step] = []

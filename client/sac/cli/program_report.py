@@ -33,8 +33,8 @@ def show(run: Run, *, as_json: bool, out: Path | None) -> None:
             run_report.write_rows(changes, out)
             terminal.note(f"Wrote {run_report.counted(len(diff.flat()), 'change')} to {out}")
     _show_drift(run)
-    if "reread" in run.findings:
-        terminal.note(run.findings["reread"], "yellow")
+    for note in filter(None, map(run.findings.get, ("reread", "read_in_part"))):
+        terminal.note(note, "yellow")
 
 
 def show_saved(saved: Saved) -> None:

@@ -50,6 +50,7 @@ class Baseline(Struct, kw_only=True):
     rejected_sources: dict[str, int] | None = None  # the first release kept only their number
     ids: dict[str, str] = {}  # by source, where its address does not show it
     mapped: list[PagesKept] = []  # where `mapped_pages` keeps the rest of the documents read
+    read_in_part: bool = False  # by `find` or `review`
     reported: str | None = None  # the latest run since that found drift, or more rejected rows
 
     def has_rejections(self, rejected: Counter[str]) -> bool:
@@ -87,8 +88,9 @@ def advance(store: Store, key: str, baseline: Baseline) -> None:
 
 
 def _delete_parts(store: Store, replaced: Baseline | None, standing: Baseline) -> None:
-    for part in set(replaced.mapped if replaced else []).difference(standing.mapped):
-        store.delete(part.key)
+    needed = {part.key for part in standing.mapped}
+    for key in {part.key for part in (replaced.mapped if replaced else [])} - needed:
+        store.delete(key)
 
 
 def note_report(store: Store, key: str, run_id: str, since: str) -> None:

@@ -1,5 +1,6 @@
 """As a saved program's run ends: what changed, what drifted, and whether it is the new baseline."""
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -24,11 +25,17 @@ from sac_agent.shortfalls.record import undone
 from sac_agent.stores.port import Store, decode
 from sac_sdk.errors import NotFound, SacError
 from sac_sdk.filters import View
+from sac_sdk.rows import Row
 from sac_sdk.shortfall import Shortfall
 
 FORMAT = 1
 LABEL = "tracking"
 REJECTED = "Mend the program, or run it with --accept to go on without them."
+READ_IN_PART = (
+    "The documents were read only in part, in this run or the last good one. "
+    "A difference may come from how far the reading went, and not from the sources."
+)
+TAKES_DOCUMENTS = re.compile(r"\b(scan|fetch|sample|map_docs|web_fetch)\(")
 
 
 class Tracking(Struct, kw_only=True, omit_defaults=True):
@@ -61,6 +68,8 @@ class Report(Struct, kw_only=True):
     drifted: dict[str, list[str]] = {}  # documents, by source
     unchanged: list[str] = []  # with drift: the documents that are as the baseline has them
     rejected: dict[str, int] | None = None  # rows, by source
+    resumed: int = 0  # as the run had it
+    compared: list[Row] | None = None  # the baseline's rows, if the run may yet read further
 
 
 def close(engine: Engine, run: Run) -> None:
@@ -68,11 +77,11 @@ def close(engine: Engine, run: Run) -> None:
     if tracking is None:
         return
     earlier = _stored(engine.store, run.id)
-    if earlier and earlier.good:
+    if earlier and earlier.good and earlier.resumed == run.resumed:
         # The baseline may have moved already, so what changed cannot be worked out again.
         run.status, run.error = "completed", None
     else:
-        _report(engine, run, tracking)
+        _report(engine, run, tracking, earlier)
     if run.status == "completed" and not tracking.trial:
         adopt(engine.store, run, tracking.baseline)
 
@@ -105,7 +114,7 @@ def report_of(store: Store, run: Run) -> Report:
     return report
 
 
-def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
+def _report(engine: Engine, run: Run, tracking: Tracking, earlier: Report | None) -> None:
     store, ledger = engine.store, engine.ledger(run)
     old: Baseline | None = None
     drifted: dict[str, list[str]] = {}
@@ -124,12 +133,26 @@ def _report(engine: Engine, run: Run, tracking: Tracking) -> None:
             run.fall_short(Shortfall("drift", f"The check for drift failed. {error}"))
     good = run.status == "completed"
     old_rows, since = (old.rows, old.run) if old else ([], None)
+    compared = old_rows if good and _is_read_in_part(run) else None
+    if earlier and earlier.compared is not None:  # the run itself has become the baseline since
+        old_rows = compared = earlier.compared
+        since = earlier.diff.since
     diff = compare(old_rows, ledger.rows, run.row_key, evidence=ledger.evidence, since=since)
     if not good:
         counts = replace(diff.counts, removed=0, unread=diff.counts.removed)
         diff = replace(diff, removed=[], counts=counts)
-    rejected = _rejected(store, run)
-    report = Report(good=good, diff=diff, drifted=drifted, unchanged=unchanged, rejected=rejected)
+    differs = since and (diff.added or diff.changed or diff.removed)
+    if differs and (_is_read_in_part(run) or (old and old.read_in_part)):
+        run.findings["read_in_part"] = READ_IN_PART
+    report = Report(
+        good=good,
+        diff=diff,
+        drifted=drifted,
+        unchanged=unchanged,
+        rejected=_rejected(store, run),
+        resumed=run.resumed,
+        compared=compared,
+    )
     store.put(_key(run.id, "report"), msgspec.json.encode(report))
     if old and not tracking.trial and (drifted or lacks_only_rejected_rows(run)):
         baselines.note_report(store, tracking.baseline, run.id, since=old.run)
@@ -159,7 +182,7 @@ def _inspect(
             run.status, run.error = "completed", None
     code = run.request.code or ""
     # A reader takes any layout, so a program that parses nothing itself cannot fall behind one.
-    watched = strict and not (run.coverage and not ledger.read)
+    watched = strict and (not run.coverage or ledger.read or TAKES_DOCUMENTS.search(code))
     drifted = drift.drifted(survey, old.created, code, whole=whole) if watched and old else {}
     if unseen := _unseen(drifted, seen):
         named = list(unseen.items())[: limits.NAMED_SOURCES]
@@ -185,9 +208,14 @@ def _inspect(
             rejected=rejected.total(),
             rejected_sources=dict(rejected),
             ids=unusual_ids(ledger.backed, run.request.view),
+            read_in_part=_is_read_in_part(run),
         )
         engine.store.put(_key(run.id, "baseline"), msgspec.json.encode(new))
     return {}, []
+
+
+def _is_read_in_part(run: Run) -> bool:
+    return any(one.ended != "whole" for one in run.coverage)
 
 
 def _unseen(drifted: dict[str, list[str]], seen: Report | None) -> dict[str, list[str]]:

@@ -87,7 +87,7 @@ def _json(value: object, most: int) -> str:
 def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None = None) -> None:
     run, state = claim.run, claim.state
     if read:
-        _read_further(run, read)
+        _read_further(run, read, was_cut=state.was_cut)
     if state.checkpoint and (read or (state.was_cut and run.status != "completed")):
         rewinding.rewind(claim, state.checkpoint)
     elif isinstance(state.phase, Ending):
@@ -106,6 +106,7 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None 
     )
     state.until = time.time() + (run.request.budget.max_seconds or 0)
     run.status, run.error, run.ended, run.draft, run.findings = "running", None, None, None, {}
+    run.resumed += 1
     run.shortfalls = [one for one in run.shortfalls if one.kind != "stopped"]
     state.transcript.bad_replies = claim.lease.revivals = 0
     ledger.count(claim, ledger.total(claim).emissions)
@@ -116,9 +117,9 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None 
         fan.tokens = max(1, fan.tokens + more_each if added >= 0 else left_each)
 
 
-def _read_further(run: Run, read: Further) -> None:
+def _read_further(run: Run, read: Further, *, was_cut: bool) -> None:
     partial = [one for one in run.coverage if one.ended != "whole"]
-    if run.reached_end and not partial:
+    if run.reached_end and not (partial or was_cut):  # one that was refused has no coverage
         raise Conflict(f"Run {run.id} has no partial reading by find or review to go on with.")
     run.request.read_all |= read == "all"
     # One that its budget cut has yet to reach the depth that was asked of it.
