@@ -132,7 +132,7 @@ def test_a_run_out_of_budget_goes_on_with_a_larger_one(console):
 
 def test_a_program_over_every_document_says_how_far_it_has_come(console, monkeypatch):
     monkeypatch.setattr("sac_sdk.host.mapping.SMALLEST_SLICE", 1)
-    work = 'def work(d):\n    return d["id"] == "voles" and extract([d], {"n": "int"})'
+    work = 'def work(d):\n    return d["id"] == "voles" and extract([d], "Count.", {"n": "int"})'
     with held("{}") as reply:
         console.model.script(otherwise=reply)
         asked = {"code": f"{work}\nmap_docs(work)", "background": True}

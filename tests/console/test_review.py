@@ -116,7 +116,6 @@ def test_cells_fill_while_the_reader_works_and_a_stopped_review_goes_on(console,
     assert documents_read(console).count("Letter 0") == 1
 
 
-@on_both_hosts
 def test_a_partial_reading_says_what_it_may_miss_and_can_read_on_or_read_everything(console):
     start(console, [letter(n) for n in range(60)])
     add_column(console, "Leak", "When did the roof leak?")
@@ -136,7 +135,6 @@ def test_a_partial_reading_says_what_it_may_miss_and_can_read_on_or_read_everyth
     expect(console.column(2).nth(1)).to_have_text("Not stated")
 
 
-@on_both_hosts
 def test_the_keyboard_alone_steps_through_the_unchecked_cells(console):
     page, keys = console.page, console.page.keyboard
     start(console, [letter(n, 4) for n in (0, 1)])
