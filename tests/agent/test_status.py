@@ -138,6 +138,25 @@ def test_work_that_is_redone_without_its_earlier_results_completes_the_run(mills
     assert played(mills, GATHERS, again).status == "completed"
 
 
+@pytest.mark.parametrize(
+    ("follow_ups", "lacking"),
+    [
+        (["print(len([r for r in got if r]))"], ["item_failed"]),
+        (["kept = [r for r in got if r]", "emit(kept)"], ["item_failed"]),
+        (["print(1)", "emit(filter(None, got), replace=True)"], ["item_failed"]),
+        (["emit([row(d) for d in docs])"], []),
+        (["got = [row(d) for d in docs]", "emit(got)"], []),
+        (["emit([*filter(None, got), row(docs[1])])"], []),
+    ],
+)
+def test_a_follow_up_lacks_what_the_variables_that_it_uses_lack(mills, follow_ups, lacking):
+    done = played(mills, GATHERS)
+    for code in follow_ups:
+        done = mills.run(code, previous=done.id)
+    assert [one.kind for one in done.shortfalls] == lacking
+    assert done.status == ("incomplete" if lacking else "completed")
+
+
 def test_identical_rows_of_steps_that_did_not_raise_all_stay(mills):
     assert played(mills, GOOD, GOOD, "emit([row(docs[0])] * 2)").row_count == 14
 

@@ -46,6 +46,15 @@ def test_a_larger_one_is_read_until_the_finds_thin_out_and_says_how_far(many):
     assert estimate["tokens_low"] <= done.usage.total_tokens <= estimate["tokens_high"]
 
 
+def test_a_follow_up_that_uses_a_partial_reading_has_its_coverage(many):
+    first = many.run("found = find('The roof leaks.')")
+    assert not many.client.run(code="print(count())", previous=first.id).coverage
+    done = many.client.run(code="finish(f'{len(found)} leak.')", previous=first.id)
+    assert done.answer == f"20 leak.\n\nCoverage: {first.coverage[0].summary}"
+    with pytest.raises(SacError, match=f"made by run {first.id}. Read further there"):
+        many.client.resume(done.id, read="all")
+
+
 def test_it_reads_on_and_then_reads_everything_in_the_same_run(many):
     first = many.run(FIND)
     shown = {line.partition(" ")[2] for line in many.sent().split("\n")}

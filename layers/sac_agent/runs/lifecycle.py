@@ -12,6 +12,7 @@ from sac_agent.runs.budget import Ceilings, tokens_left
 from sac_agent.runs.claim import Claim
 from sac_agent.runs.ledger import Ledger
 from sac_agent.runs.state import Ending, FannedOut, LoopState, Opening, RunningStep
+from sac_agent.shortfalls import record
 from sac_agent.stores.port import Store
 from sac_sdk.errors import Conflict, Invalid, TooLarge
 from sac_sdk.text import clip, lines, shorten
@@ -54,6 +55,7 @@ def _inherit(claim: Claim, previous: Claim) -> None:
         raise Invalid(f"A follow-up needs the same collection and scope as run {earlier.id}.")
     if variables := previous.state.variables:
         claim.state.variables = claim.keep(previous.load(variables, bytes))
+        record.inherit(claim, earlier)
     if earlier.request.strategy == run.request.strategy:
         said = previous.state.transcript
         not_run = [ToolResult(call.id, "Not run.") for call in said.unanswered]
@@ -118,7 +120,11 @@ def reopen(claim: Claim, ceilings: Ceilings, more: Budget, read: Further | None 
 
 
 def _read_further(run: Run, read: Further, *, was_cut: bool) -> None:
-    partial = [one for one in run.coverage if one.ended != "whole"]
+    partial = [one for one in run.coverage if one.ended != "whole" and not one.run]
+    if not partial and (earlier := next(filter(None, (one.run for one in run.coverage)), None)):
+        raise Conflict(
+            f"That reading was made by run {earlier}. Read further there, and ask again."
+        )
     if run.reached_end and not (partial or was_cut):  # one that was refused has no coverage
         raise Conflict(f"Run {run.id} has no partial reading by find or review to go on with.")
     run.request.read_all |= read == "all"

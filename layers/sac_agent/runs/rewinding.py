@@ -9,7 +9,7 @@ from sac_agent.runs.transcript import Transcript
 def mark(claim: Claim) -> None:
     """Call before a step commits."""
     run, state = claim.run, claim.state
-    has_more = state.was_cut or any(one.ended != "whole" for one in run.coverage)
+    has_more = state.was_cut or any(one.ended != "whole" and not one.run for one in run.coverage)
     if has_more and state.checkpoint is None:
         state.checkpoint = Checkpoint(
             steps=len(run.steps),
@@ -30,5 +30,5 @@ def rewind(claim: Claim, to: Checkpoint) -> None:
     claim.discard(to.transcript)
     run.ledger, run.undone, run.shortfalls = to.ledger, to.undone, to.shortfalls
     run.steps[to.steps - 1 :] = [Step(code=run.steps[to.steps - 1].code)]
-    run.coverage = [one for one in run.coverage if one.ended == "whole"]
+    run.coverage = [one for one in run.coverage if one.ended == "whole" or one.run]
     run.answer, run.citations = None, []

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from sac_agent.run import Step
@@ -10,6 +11,7 @@ from sac_sdk.registry import FUNCTIONS
 
 FAILED_LINE = re.compile(r"^  line (\d+): ", re.MULTILINE)
 ADDING = ("append", "extend", "add", "update", "insert", "setdefault")
+PAUSING = {name for name, function in FUNCTIONS.items() if function.pauses}
 
 
 class Code(NamedTuple):
@@ -44,23 +46,26 @@ def read(steps: list[Step]) -> Code:
     )
 
 
-def passes_on(steps: list[Step]) -> bool:
-    """Whether the last step uses a variable that comes from a pausing call in the first."""
-    calls = {name for name, function in FUNCTIONS.items() if function.pauses}
-    results: set[str] = set()
+class Results(NamedTuple):
+    variables: set[str]  # that hold them, or something made from them, after the last step
+    passed_on: bool  # by the last step
+
+
+def results_of(steps: list[Step], calls: Set[str] = PAUSING, held: Iterable[str] = ()) -> Results:
+    """Follows the results of the first step's `calls`, and those that variables `held` before."""
+    results, passed_on = set(held), False
     for n, step in enumerate(steps):
-        tree = parse_if_valid(step.code)
+        tree, passed_on = parse_if_valid(step.code), False
         for statement in tree.body if tree else []:
             targets = statement.targets if isinstance(statement, ast.Assign) else []
             assigned = {one.id for one in targets if isinstance(one, ast.Name)}
             used = _names(statement.value if isinstance(statement, ast.Assign) else statement)
-            if used & results and n == len(steps) - 1:
-                return True
+            passed_on |= bool(used & results)
             if used & results or (used & calls and n == 0):
                 results |= assigned | _added_to(statement)
             else:
                 results -= assigned
-    return False
+    return Results(results, passed_on)
 
 
 def _emitters(steps: list[Step]) -> set[str]:

@@ -14,6 +14,7 @@ from sac_agent.shortfalls import raised_code, rejections, reruns
 from sac_agent.stores.port import Store
 from sac_sandbox.port import Finished, Outcome, RolledBack
 from sac_sdk.filters import View
+from sac_sdk.messages.reading import Coverage, merged
 from sac_sdk.rows import Rejection, Row, columns_of, since_last_replace, sources_of
 from sac_sdk.shortfall import Shortfall, is_uncaught
 from sac_sdk.text import clip
@@ -35,12 +36,21 @@ class RaisedStep(Struct):
     unreached: list[str] = []  # the documents that come after the last one that gave a row
 
 
+class Inherited(Struct):
+    """What the variables of an earlier run lack. A follow-up lacks it too, once it uses them."""
+
+    variables: set[str] = set()
+    shortfalls: list[Shortfall] = []
+    coverage: list[Coverage] = []
+
+
 class Undone(Struct):
     rejections: list[Rejection] = []
     raised: list[RaisedStep] = []
     failures: list[Failure] = []
     # Variables that a loop was filling when it raised, each with the error.
     half_filled: dict[str, str] = {}
+    inherited: Inherited | None = None
 
 
 def undone(store: Store, run: Run) -> Undone:
@@ -49,11 +59,44 @@ def undone(store: Store, run: Run) -> Undone:
     return Undone(failures=[Failure(shortfall) for shortfall in run.shortfalls])
 
 
+def inherit(claim: Claim, earlier: Run) -> None:
+    """Begin a follow-up's record."""
+    before, steps = undone(claim.store, earlier), earlier.steps
+    lacks = before.inherited or Inherited()
+    for place in {failure.step for failure in before.failures if failure.step is not None}:
+        lacks.variables |= raised_code.results_of(steps[place:]).variables
+    lacks.shortfalls += [failure.shortfall for failure in before.failures]
+    if partial := [one for one in earlier.coverage if one.ended != "whole"]:
+        lacks.coverage += [replace(one, run=one.run or earlier.id) for one in partial]
+        readers = {one.function for one in partial}
+        for place in range(len(steps)):
+            lacks.variables |= raised_code.results_of(steps[place:], readers).variables
+    is_lacking = lacks.variables and (lacks.shortfalls or lacks.coverage)
+    record = Undone(half_filled=before.half_filled, inherited=lacks if is_lacking else None)
+    if record != Undone():
+        claim.run.undone = claim.keep(record)
+
+
+def _with_inherited(run: Run, record: Undone) -> Undone:
+    """The record as the last step finds it. The variables are followed on, for a next follow-up."""
+    if not (lacks := record.inherited):
+        return record
+    variables, is_used = raised_code.results_of(run.steps[-1:], set(), lacks.variables)
+    if not is_used:
+        return replace(record, inherited=replace(lacks, variables=variables))
+    run.coverage = merged(lacks.coverage, run.coverage)
+    failures = [*record.failures, *map(Failure, lacks.shortfalls)]
+    return replace(record, failures=failures, inherited=Inherited(variables))
+
+
 def commit(claim: Claim, outcome: Outcome) -> None:
     """Add the last step's rows to the run, close what it made good, and open what it left."""
-    before, step = undone(claim.store, claim.run), claim.run.steps[-1]
+    before = stored = undone(claim.store, claim.run)
+    step = claim.run.steps[-1]
     if isinstance(outcome.end, RolledBack):
         outcome = Outcome(end=outcome.end, retrieved=outcome.retrieved)
+    else:
+        before = _with_inherited(claim.run, stored)
     entry, code = Ledger.of(outcome), raised_code.read(claim.run.steps)
     rows = entry.rows
     half_filled = {n: error for n, error in before.half_filled.items() if n not in code.written}
@@ -68,7 +111,7 @@ def commit(claim: Claim, outcome: Outcome) -> None:
         half_filled |= dict.fromkeys(code.was_filling, _cause(step.error))
 
     after = _still_undone(claim, before, outcome, entry)
-    after.half_filled = half_filled
+    after.half_filled, after.inherited = half_filled, before.inherited
     after.rejections += rejections.unmended(entry.emissions)
     after.failures += [
         Failure(shortfall, bool(rows), len(claim.run.steps) - 1)
@@ -82,7 +125,7 @@ def commit(claim: Claim, outcome: Outcome) -> None:
         place = len(claim.run.ledger) - 1 if rows else None
         unreached = _unreached(rows, outcome.read or ledger.total(claim).read) if rows else []
         after.raised.append(RaisedStep(problem, place, unreached))
-    if after != before:
+    if after != stored:
         claim.discard(claim.run.undone)
         claim.run.undone, claim.run.shortfalls = claim.keep(after), _summary(after)
 
@@ -100,7 +143,7 @@ def _still_undone(claim: Claim, before: Undone, outcome: Outcome, entry: Ledger)
         # A step that only emits again what an earlier one gathered has not redone that work.
         has_read = outcome.read or "map_docs()" in done
         places = {f.step for f in failures if f and f.step is not None}
-        passed_on = {n for n in places if raised_code.passes_on(claim.run.steps[n:])}
+        passed_on = {n for n in places if raised_code.results_of(claim.run.steps[n:]).passed_on}
         kept = [
             f for f in failures if f and (f.step in passed_on or not (f.step_had_rows or has_read))
         ]

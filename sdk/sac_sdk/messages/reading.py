@@ -96,6 +96,7 @@ class Coverage(Struct, kw_only=True):
     ended: Ending
     depth: int = 0
     summary: str = ""
+    run: str | None = None  # the earlier run that read, if a follow-up uses its results
 
     def described(self) -> Self:
         share = f"{self.share_read:.1%}" if self.share_read < 0.1 else f"{self.share_read:.0%}"
