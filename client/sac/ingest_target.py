@@ -49,9 +49,13 @@ class CollectionTarget:
         path = f"{self._path}/documents/delete"
         return self._api.call("POST", path, {"ids": ids}, kind=DocumentsDeleted).deleted
 
-    def put(self, documents: list[Document], embedder: str | None = None) -> Written:
+    def put(
+        self, documents: list[Document], embedder: str | None = None, *, more: bool = False
+    ) -> Written:
         if self._client.services:
-            return self._client.services.writer.put(self._collection, documents, embedder)
+            return self._client.services.writer.put(
+                self._collection, documents, embedder, more=more
+            )
         try:
             data = uploads.pack(documents)
         except TooLarge as error:
@@ -68,6 +72,10 @@ class CollectionTarget:
         else:
             self._send_in_parts(path, data)
         return self._wait_for_indexing(path)
+
+    def flush(self) -> None:
+        if self._client.services:  # an upload is searchable when it is done
+            self.put([])
 
     def embed(self, source: str) -> None:
         """Embed the collection's documents. Those added later get vectors too."""

@@ -15,9 +15,17 @@ class Writer(Protocol):
     def create(self, collection: str, language: str) -> None: ...
 
     def put(
-        self, collection: str, documents: list[Document], embedder: str | None = None
+        self,
+        collection: str,
+        documents: list[Document],
+        embedder: str | None = None,
+        *,
+        more: bool = False,
     ) -> Written:
-        """Makes the collection if need be. Without `embedder`, uses its own, if it has one."""
+        """Makes the collection if need be. Without `embedder`, uses its own, if it has one.
+
+        If `more` are to come, these need not be searchable before them.
+        """
 
     def delete(self, collection: str, ids: list[str]) -> int: ...
 
@@ -43,10 +51,15 @@ class IndexWriter:
         self.index.create(collection, language)
 
     def put(
-        self, collection: str, documents: list[Document], embedder: str | None = None
+        self,
+        collection: str,
+        documents: list[Document],
+        embedder: str | None = None,
+        *,
+        more: bool = False,
     ) -> Written:
         try:
-            return self.index.put(collection, documents, self._model(embedder))
+            return self.index.put(collection, documents, self._model(embedder), more=more)
         except Conflict:
             # Asked only now, since describing a large collection costs more than a batch does.
             own = None if embedder else self.index.open(View(collection)).info().embedder

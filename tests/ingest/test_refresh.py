@@ -195,7 +195,7 @@ batching.BATCH_DOCUMENTS = 2
 client = sac.Client(home=sys.argv[1])
 put = client.services.writer.put
 
-def dying(collection, documents, embedder):
+def dying(collection, documents, embedder, more):
     fatal = any(document.title == "r5" for document in documents)
     if fatal and sys.argv[3] == "before":
         os.kill(os.getpid(), signal.SIGKILL)
@@ -228,11 +228,11 @@ def test_of_one_id_in_two_batches_the_later_wins_though_the_earlier_is_slow(
 ):
     put, overtaken = ingester.services.writer.put, threading.Event()
 
-    def slow(collection, documents, embedder):
-        if documents[0].title == "earlier":
+    def slow(collection, documents, embedder, more):
+        if documents and documents[0].title == "earlier":
             overtaken.wait(0.5)
         written = put(collection, documents, embedder)
-        if documents[0].title == "later":
+        if documents and documents[0].title == "later":
             overtaken.set()
         return written
 

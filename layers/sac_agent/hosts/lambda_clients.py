@@ -95,7 +95,12 @@ class RemoteWriter:
         self.function.call("create", {"collection": collection, "language": language})
 
     def put(
-        self, collection: str, documents: Iterable[Document], embedder: str | None = None
+        self,
+        collection: str,
+        documents: Iterable[Document],
+        embedder: str | None = None,
+        *,
+        more: bool = False,
     ) -> Written:
         total = Written()
         shared = {"collection": collection, "embedder": embedder}

@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from sac_ingest import formats, limits
@@ -22,14 +23,14 @@ from sac_sdk.errors import SacError
 from sac_sdk.index.languages import language_of
 from sac_sdk.index.port import CollectionInfo, Written
 
-BATCH_DOCUMENTS = 4_000
-BATCH_CHARACTERS = 4_000_000
+BATCH_DOCUMENTS = 8_000
+BATCH_CHARACTERS = 8_000_000
 # Embedding is a hundred times slower, and progress is saved a batch at a time.
-EMBEDDED_SHARE = 40
+EMBEDDED_SHARE = 80
 BATCH_SECONDS = 5
 AT_ONCE = 2  # batches being indexed, so that the index never waits for the next
 # The first batch may have to make the collection, so it goes alone, and is small.
-FIRST_SHARE = 16
+FIRST_SHARE = 32
 SAMPLED, SAMPLED_OF_A_FILE, SAMPLED_CHARACTERS = 200, 20, 2_000  # to tell the language
 
 
@@ -40,7 +41,10 @@ class Target(Protocol):
 
     def missing(self, ids: list[str]) -> list[str]: ...
 
-    def put(self, documents: list[Document]) -> Written: ...
+    def put(self, documents: list[Document], *, more: bool = False) -> Written:
+        """With `more`, they may not be searchable until `flush`."""
+
+    def flush(self) -> None: ...
 
     def delete(self, ids: list[str]) -> int: ...
 
@@ -77,6 +81,7 @@ class Batcher:
         self._batch = _Batch()
         self._sent: deque[tuple[_Batch, Future[Written] | None]] = deque()
         self._started = False  # some documents have gone in
+        self._is_flush_due = False
         self.languages: Counter[str | None] = Counter()  # that the first documents seem to be in
         # Ids that the index has in a removed version, which another origin must replace.
         self.stale: set[str] = set()
@@ -102,6 +107,9 @@ class Batcher:
         self._send()
         while self._sent:
             self._settle()
+        if self._is_flush_due:
+            self._target.flush()
+            self._is_flush_due = False
 
     def remove(self, origin: str, ids: list[str]) -> None:
         """Delete documents of this origin, but for those that another gives too."""
@@ -204,7 +212,9 @@ class Batcher:
         self._ledger.commit()
         batch, self._batch = self._batch, _Batch()
         documents = [document for document, _ in batch.documents.values()]
-        future = self._pool.submit(self._target.put, documents) if documents else None
+        put = partial(self._target.put, documents, more=self._started)
+        self._is_flush_due |= self._started and bool(documents)
+        future = self._pool.submit(put) if documents else None
         self._sent.append((batch, future))
 
     def _settle(self) -> None:

@@ -38,6 +38,8 @@ def reconcile(target: Target, ledger: Ledger, info: CollectionInfo | None) -> bo
     """Have what the index has lost read again. True if it has lost everything."""
     if info and ledger.revision == _revision(info):
         return False
+    if info and not info.attached and ledger.revision is None:
+        target.flush()  # the last ingest may have been cut short
     lost = kept = 0
     for ids in ledger.stored_ids():
         missing = target.missing(ids) if info else ids

@@ -113,7 +113,7 @@ def signs(text: str) -> list[str]:
     encoded = text.encode(errors="surrogatepass")
     # `translate` finds the ASCII characters that occur without making an object of each.
     present = _NOT_ALPHANUMERIC.translate(None, _NOT_ALPHANUMERIC.translate(None, encoded))
-    rest = encoded.translate(None, _ASCII).decode(errors="surrogatepass")
+    rest = "" if text.isascii() else encoded.translate(None, _ASCII).decode(errors="surrogatepass")
     return list(_signs_among(present, frozenset(rest)))
 
 

@@ -139,6 +139,7 @@ class Indexing:
     ) -> None:
         self.collection, self.settings, self.embedder = collection, settings, embedder
         self.written = Written()
+        self.has_new_fields = False
         self._known_fields = known_fields
         self._fields: set[str] = set()
         if embedder and settings.embedder != embedder.name:
@@ -175,6 +176,7 @@ class Indexing:
             self._fields = self._fields or set(self._known_fields())
             if len(fields | self._fields) > limits.MAX_FIELDS:
                 raise Invalid(f"A collection has at most {limits.MAX_FIELDS} different fields.")
+            self.has_new_fields |= not fields <= self._fields
             self._fields |= fields
 
     def is_current(self, draft: Draft, previous: Previous | None) -> bool:

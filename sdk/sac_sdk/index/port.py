@@ -130,9 +130,17 @@ class Index(Protocol):
         """Make an empty collection. One that `put` makes is in English."""
 
     def put(
-        self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
+        self,
+        collection: str,
+        documents: Iterable[Document],
+        embedder: Embedder | None = None,
+        *,
+        more: bool = False,
     ) -> Written:
-        """Add or replace by id, making the collection if need be. Searchable on return."""
+        """Add or replace by id, making the collection if need be.
+
+        They are searchable on return or, if `more` are to come, by the end of the next plain write.
+        """
 
     def delete(self, collection: str, ids: list[str]) -> int: ...
 

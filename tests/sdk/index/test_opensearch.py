@@ -11,6 +11,7 @@ import time
 import pytest
 
 from infra.opensearch import free_port
+from sac import Client
 from sac_sdk.documents import Document
 from sac_sdk.errors import Forbidden, Invalid, Throttled, TooLarge, Unavailable
 from sac_sdk.filters import Filters, View
@@ -307,3 +308,25 @@ def test_a_server_with_no_term_frequencies_is_refused_and_left_as_it_was(proxy, 
 def test_serverless_is_refused_by_name_before_any_request(host):
     with pytest.raises(Invalid, match="OpenSearch Serverless is not supported"):
         OpenSearchIndex(f"https://{host}")
+
+
+def test_an_ingest_refreshes_at_its_end_or_else_the_next_one_does(
+    proxy, cluster, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("sac_ingest.sources.batching.BATCH_DOCUMENTS", 1)
+    folder = tmp_path / "notes"
+    folder.mkdir()
+    for n in range(8):
+        (folder / f"{n}.md").write_text(f"Note {n}")
+
+    def interrupt(now):
+        if now.file.endswith("7.md"):
+            raise KeyboardInterrupt
+
+    environ = {"SAC_INDEX_URL": proxy.url, "SAC_INDEX_PREFIX": cluster.prefix}
+    with Client(home=tmp_path / "home", environ=environ) as client:
+        with pytest.raises(KeyboardInterrupt):
+            client.ingest(folder, watch=interrupt)
+        summary = client.ingest(folder)
+        assert summary.files_unchanged >= 3 and summary.documents == client.count() == 8
+    assert sum(request.path.endswith("_refresh") for request in proxy.requests) <= 4

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 USES = ("id", "url", "title", "text", "published", "keyword", "number", "date")
 NAMES_SHOWN = 5  # of the files that share a reason; --json has them all
 LINE_SECONDS = 10  # between lines of progress, where there is no terminal for a bar
+# At Python's own 5 ms, the threads that read and analyse lose a tenth of their time to cold caches.
+SWITCH_SECONDS = 0.03
 
 
 def _columns(context: click.Context, option: click.Parameter, pairs: Sequence[str]) -> Any:
@@ -64,6 +66,7 @@ def command(
 
     if forget and not sources:
         raise click.UsageError("--forget needs the sources to forget.")
+    sys.setswitchinterval(SWITCH_SECONDS)
     client = options.connect(collection)
     if forget:
         summary = ingesting.forget_sources(client, sources, collection)

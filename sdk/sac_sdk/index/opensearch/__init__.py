@@ -70,7 +70,7 @@ class OpenSearchIndex:
         return OpenSearchReader(handle, scope, (settings, long), lambda: self._writes)
 
     @contextmanager
-    def _changing(self, handle: Handle) -> Iterator[OpenSearchWriter]:
+    def _changing(self, handle: Handle, *, more: bool = False) -> Iterator[OpenSearchWriter]:
         """What was written is searchable afterwards, even if the rest failed."""
         try:
             yield OpenSearchWriter(handle)
@@ -79,7 +79,8 @@ class OpenSearchIndex:
                 handle.refresh()
             raise
         else:
-            handle.refresh()
+            if not more:
+                handle.refresh()
         finally:
             self._writes += 1
 
@@ -90,10 +91,15 @@ class OpenSearchIndex:
                 raise collection_exists(collection)
 
     def put(
-        self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
+        self,
+        collection: str,
+        documents: Iterable[Document],
+        embedder: Embedder | None = None,
+        *,
+        more: bool = False,
     ) -> Written:
         handle = self._handle(collection)
-        with self._changing(handle) as writer:
+        with self._changing(handle, more=more) as writer:
             settings = self._ensure_settings(handle, writer, embedder)
             indexing = Indexing(
                 collection, settings, embedder, lambda: self._reader(handle, []).summary().types
@@ -105,6 +111,8 @@ class OpenSearchIndex:
             if embedder:
                 handle.refresh()
                 writer.write(indexing, indexing.batches(self._unembedded(handle)), backfill=True)
+            if more and indexing.has_new_fields:  # the next write counts them
+                handle.refresh()
         return indexing.written
 
     def _ensure_settings(

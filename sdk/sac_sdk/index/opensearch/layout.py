@@ -35,8 +35,8 @@ _MAPPED = {type: {"type": mapped} for type, mapped in SLOT_TYPES.items()} | {"da
 
 # A domain may refuse these: with a standby zone it wants three copies, and on OR1 a slower refresh.
 PREFERRED_SETTINGS = {
-    # Every write ends with a refresh of its own. More of them only make segments to merge.
-    "refresh_interval": "5s",
+    # A write, or a series of them, ends with a refresh. More of them only make segments to merge.
+    "refresh_interval": "30s",
     "auto_expand_replicas": "0-1",
 }
 DEFINITION: Json = {

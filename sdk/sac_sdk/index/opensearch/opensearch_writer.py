@@ -4,7 +4,6 @@ A head is written only if it is still as it was read, so writers never undo each
 """
 
 import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -22,7 +21,6 @@ from sac_sdk.index.view import no_collection
 
 BULK_BYTES = 6_000_000  # the smallest domains on AWS take 10 MB
 ABANDONED = "now-1h"  # tails this old with no head belong to no writer that is still at work
-_BULKS_AT_ONCE = 2  # one thread of OpenSearch indexes each, and more slowly than it is prepared
 _TRIES = 20
 _IDS_A_REQUEST = 1_000
 
@@ -139,18 +137,21 @@ class OpenSearchWriter:
         return statuses
 
     def write(self, indexing: Indexing, batches: Iterable[list[Draft]], *, backfill: bool) -> None:
-        """Prepares each batch while OpenSearch indexes those before."""
-        sending: deque[tuple[set[str], Future[list[Change]]]] = deque()
+        """Prepares each batch while OpenSearch indexes the one before."""
+        sending: Future[list[Change]] | None = None
+        sent: set[str] = set()
 
         def settle() -> None:
-            for change in sending.popleft()[1].result():
+            nonlocal sending
+            for change in sending.result() if sending else []:
                 if not backfill:
                     indexing.count(change.draft, _state(change.before))
+            sending = None
 
-        with ThreadPoolExecutor(_BULKS_AT_ONCE) as pool:
+        with ThreadPoolExecutor(1) as pool:
             for batch in batches:
                 ids = [draft.record["id"] for draft in batch]
-                while any(not sent.isdisjoint(ids) for sent, _ in sending):
+                if not sent.isdisjoint(ids):
                     settle()
                 due = []
                 for draft, head in zip(batch, self._heads(ids), strict=True):
@@ -163,11 +164,9 @@ class OpenSearchWriter:
                     _change(draft, parts, head, time)
                     for (draft, head), parts in zip(due, made, strict=True)
                 ]
-                if len(sending) == _BULKS_AT_ONCE:
-                    settle()
-                sending.append((set(ids), pool.submit(self._commit, changes, backfill)))
-            while sending:
                 settle()
+                sending, sent = pool.submit(self._commit, changes, backfill), set(ids)
+            settle()
 
     def _commit(self, changes: list[Change], backfill: bool) -> list[Change]:
         done = []

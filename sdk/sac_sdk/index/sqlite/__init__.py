@@ -54,7 +54,12 @@ class SqliteIndex:
             return True
 
     def put(
-        self, collection: str, documents: Iterable[Document], embedder: Embedder | None = None
+        self,
+        collection: str,
+        documents: Iterable[Document],
+        embedder: Embedder | None = None,
+        *,
+        more: bool = False,
     ) -> Written:
         self._ensure(collection, ENGLISH)
         database = self._files.of(collection)
