@@ -101,7 +101,9 @@ class Cluster:
             pool_maxsize=_CONNECTIONS,
         )
 
-    def request(self, method: str, path: str, body: object = None, *, retry: bool = True) -> Json:
+    def request(
+        self, method: str, path: str, body: object = None, *, retry: bool = True, shape: Any = Json
+    ) -> Json:
         """A body of bytes is lines of JSON. With `retry`, the request must be safe to repeat."""
         kind = "application/x-ndjson" if isinstance(body, bytes) else "application/json"
         data = body if body is None or isinstance(body, bytes) else msgspec.json.encode(body)
@@ -109,17 +111,19 @@ class Cluster:
         send = partial(self._connection.perform_request, method, path, body=data, headers=headers)
         try:
             _, _, reply = retried(send) if retry else send()
-            return msgspec.json.decode(reply, type=Json)
+            decoded: Json = msgspec.json.decode(reply, type=shape)
         except msgspec.DecodeError:
             raise Unavailable(f"What answers at {self.address} is not OpenSearch.") from None
         except exceptions.TransportError as error:
             raise self._explain(error) from None
+        return decoded
 
-    def search(self, index: str, bodies: list[Json]) -> list[Json]:
+    def search(self, index: str, bodies: list[Json], shape: Any = Json) -> list[Json]:
         """Whole replies or none. All reading goes through this one URL, for IAM's sake."""
         lines = ndjson(line for body in bodies for line in ({}, self.timed(body)))
+        send = partial(self.request, "POST", path_of(index, "_msearch"), lines, shape=shape)
         replies: list[Json] = retried(
-            lambda: self.request("POST", path_of(index, "_msearch"), lines).get("responses") or [],
+            lambda: send().get("responses") or [],
             is_busy=lambda got: any(one.get("status") in _TRANSIENT for one in got),
         )
         if len(replies) != len(bodies):

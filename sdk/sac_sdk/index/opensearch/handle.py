@@ -10,12 +10,13 @@ from sac_sdk.errors import NotFound
 from sac_sdk.filters import check_collection
 from sac_sdk.index.opensearch import dsl, layout
 from sac_sdk.index.opensearch.cluster import Cluster, Json, path_of
+from sac_sdk.index.opensearch.heads import Head, Replies
 from sac_sdk.index.view import no_collection
 
 FIRST_PAGE, _LARGEST_PAGE = 1_000, 5_000
 _ONE_REPLY = 10_000  # OpenSearch's `max_result_window`
 _PAGE_CHARACTERS = 8_000_000
-_AT_ONCE = 3
+_AT_ONCE = 2
 _BY_ID = [{"id": "asc"}]
 
 
@@ -33,9 +34,9 @@ class Handle:
         except NotFound:
             raise no_collection(self.name) from None
 
-    def search(self, *bodies: Json) -> list[Json]:
+    def search(self, *bodies: Json, shape: object = Json) -> list[Json]:
         with self._named():
-            return self.cluster.search(self.alias, list(bodies)) if bodies else []
+            return self.cluster.search(self.alias, list(bodies), shape) if bodies else []
 
     def post(self, action: str, body: object = None) -> Json:
         with self._named():
@@ -84,17 +85,17 @@ class Handle:
         ranked.sort(key=lambda id: compared(values[id]), reverse=how["order"] == "desc")
         return islice(chain(ranked, (id for id, value in values.items() if value is None)), limit)
 
-    def pages_of(self, ids: Iterator[str], query: Json, fields: list[str]) -> Iterator[list[Json]]:
+    def pages_of(self, ids: Iterator[str], query: Json, fields: list[str]) -> Iterator[list[Head]]:
         """Those that still match, in the order given. Several pages are read at once."""
 
-        def read(some: list[str]) -> list[Json]:
+        def read(some: list[str]) -> list[Head]:
             among = dsl.all_of([query, {"terms": {"id": some}}])
             body = {"query": among, "size": len(some), "stored_fields": fields, "sort": _BY_ID}
-            (reply,) = self.search(body | {"track_total_hits": False})
-            hits = {hit["sort"][0]: hit for hit in reply["hits"]["hits"]}
-            return [hits[id] for id in some if id in hits]
+            (reply,) = self.search(body | {"track_total_hits": False}, shape=Replies)
+            heads = {hit.sort.value: hit.fields for hit in reply["hits"]["hits"]}
+            return [heads[id] for id in some if id in heads]
 
-        reading: deque[Future[list[Json]]] = deque()
+        reading: deque[Future[list[Head]]] = deque()
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             while some := list(islice(ids, FIRST_PAGE)):
                 reading.append(pool.submit(read, some))

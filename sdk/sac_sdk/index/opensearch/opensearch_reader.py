@@ -14,6 +14,7 @@ from sac_sdk.index.limits import MAX_LONG_MATCHES
 from sac_sdk.index.opensearch import dsl, layout, ranking
 from sac_sdk.index.opensearch.cluster import PAUSES, Json
 from sac_sdk.index.opensearch.handle import FIRST_PAGE, Handle
+from sac_sdk.index.opensearch.heads import Head
 from sac_sdk.index.port import Slice, Statistics
 from sac_sdk.index.reader import Match, Order, Search, Settings, Summary, slices_between, within
 from sac_sdk.index.slots import Compared, Slot, backwards, field_types
@@ -140,14 +141,14 @@ class OpenSearchReader:
         fields = ["record", "text", "key"] if text else ["record"]
         handle, query = self._handle, self._heads(conditions)
         sort = _sort(order) if order else None
+        pages: Iterator[list[Head]]
         if (limit and limit <= FIRST_PAGE) or not (sort or text):
-            pages = handle.pages(query, [sort, _BY_ID] if sort else [_BY_ID], fields, limit)
+            order_by = [sort, _BY_ID] if sort else [_BY_ID]
+            pages = map(_heads_in, handle.pages(query, order_by, fields, limit))
         else:
             pages = handle.pages_of(handle.ids(query, sort, limit), query, fields)
-        for hits in pages:
-            for hit in hits:
-                if record := self._whole(hit["fields"], conditions):
-                    yield record
+        for heads in pages:
+            yield from filter(None, (self._whole(head, conditions) for head in heads))
 
     def slices(self, conditions: list[Condition], count: int) -> list[Slice]:
         """Cut at the quantiles of a random sample of the ids, which takes one request."""
@@ -166,38 +167,36 @@ class OpenSearchReader:
         """One request at a time, unlike `scan`: slices are read side by side already."""
         query = self._heads([*conditions, *within(slice_)])
         for hits in self._handle.pages(query, [_BY_ID], ["record", "text", "key"]):
-            yield from filter(None, (self._whole(hit["fields"], conditions) for hit in hits))
+            yield from filter(None, (self._whole(head, conditions) for head in _heads_in(hits)))
 
     def find(self, field: str, values: list[str]) -> dict[str, Record]:
         found = {}
         for start in range(0, len(values), _IDS_A_REQUEST):
             some = values[start : start + _IDS_A_REQUEST]
-            for fields in self._look_up(field, some, [], ["record", "text", "key"]):
-                if record := self._whole(fields, []):
+            for head in self._look_up(field, some, []):
+                if record := self._whole(head, []):
                     found[record[field]] = record
         return found
 
-    def _look_up(
-        self, field: str, values: list[str], conditions: list[Condition], stored: list[str]
-    ) -> list[Json]:
+    def _look_up(self, field: str, values: list[str], conditions: list[Condition]) -> list[Head]:
         query = self._heads([*conditions, Is(Slot(field, "keyword"), [*values])])
-        body = {"query": query, "size": len(values), "stored_fields": stored}
+        body = {"query": query, "size": len(values), "stored_fields": ["record", "text", "key"]}
         if field != "id":
             body |= {"collapse": {"field": field}, "sort": [_BY_ID]}
-        return [hit["fields"] for hit in self._handle.search(body)[0]["hits"]["hits"]]
+        return _heads_in(self._handle.search(body)[0]["hits"]["hits"])
 
-    def _whole(self, head: Json, conditions: list[Condition]) -> Record | None:
+    def _whole(self, head: Head, conditions: list[Condition]) -> Record | None:
         """With all its text. Tails that have gone mean that it was replaced or deleted since."""
         for pause in (0, *PAUSES):
-            record = _decode(head["record"][0])
-            if "text" not in head:
+            record = _decode(head.record.value)
+            if head.text is None:
                 return record
-            tails = self._tails(head["key"][0]) if "key" in head else []
+            tails = self._tails(head.key.value) if head.key else []
             if tails is not None:
-                record["text"] = "".join([*head["text"], *tails])
+                record["text"] = "".join([head.text.value, *tails])
                 return record
             time.sleep(pause)
-            again = self._look_up("id", [record["id"]], conditions, ["record", "text", "key"])
+            again = self._look_up("id", [record["id"]], conditions)
             if not again:
                 return None
             head = again[0]
@@ -289,6 +288,10 @@ class OpenSearchReader:
         if search.vector:
             body["docvalue_fields"] = ["vectors"]
         return body
+
+
+def _heads_in(hits: list[Json]) -> list[Head]:
+    return msgspec.convert([hit["fields"] for hit in hits], list[Head])
 
 
 def _has_two_parts_of_one(hits: list[Json]) -> bool:
