@@ -7,7 +7,7 @@ RUN = "$(UV)" run --locked
 # The tests and the local stack start many processes, each of which would compile its imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo ocr test test-opensearch-2 lint bench local check-build deploy key remove
+.PHONY: help demo ocr test test-opensearch-2 test-console-stack lint bench local check-build deploy key remove
 
 help: ## list these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /make \1: /p' Makefile
@@ -23,6 +23,9 @@ test: ## run the tests; ARGS go to pytest
 
 test-opensearch-2: ## run the index tests on OpenSearch 2.19
 	SAC_TEST_OPENSEARCH=2.19.1 SAC_TEST_INDEX_URL= $(RUN) --all-extras pytest -n $(or $(JOBS),2) tests/sdk/index $(ARGS)
+
+test-console-stack: ## run all the console's tests under the local stack's stage prefix
+	SAC_TEST_CONSOLE_HOST=stack $(RUN) --all-extras pytest -n $(or $(JOBS),2) tests/console -k "not serve]" $(ARGS)
 
 lint: ## check style, types and the direction of imports
 	$(RUN) --all-extras ruff check

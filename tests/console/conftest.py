@@ -24,9 +24,12 @@ def chromium():
 
 @pytest.fixture
 def host(request):
-    """`sac serve`, or for a test that is `on_both_hosts`, the local stack too."""
-    is_stack = getattr(request, "param", None) == "stack"
-    return request.getfixturevalue("hosted" if is_stack else "served")
+    """`sac serve`, or for a test that is `on_both_hosts`, the local stack too.
+
+    `make test-console-stack` puts the others on the stack.
+    """
+    name = getattr(request, "param", os.environ.get("SAC_TEST_CONSOLE_HOST", "serve"))
+    return request.getfixturevalue("hosted" if name == "stack" else "served")
 
 
 @pytest.fixture

@@ -130,8 +130,7 @@ def test_a_run_out_of_budget_goes_on_with_a_larger_one(console):
     console.shows("Done at last.")
 
 
-def test_a_program_over_every_document_says_how_far_it_has_come(console, monkeypatch):
-    monkeypatch.setattr("sac_sdk.host.mapping.SMALLEST_SLICE", 1)
+def test_a_program_over_every_document_says_how_far_it_has_come(console):
     work = 'def work(d):\n    return d["id"] == "voles" and extract([d], "Count.", {"n": "int"})'
     with held("{}") as reply:
         console.model.script(otherwise=reply)

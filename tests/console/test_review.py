@@ -8,6 +8,7 @@ import openpyxl
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
+from sac_agent.limits import EXTRACT_BATCH
 from tests.fixtures.console import TABULATE, on_both_hosts
 from tests.fixtures.printed import pdf_of
 from tests.fixtures.reading import letter, messages, reads
@@ -94,15 +95,18 @@ def test_a_column_is_costed_tried_run_and_checked_and_a_new_file_costs_one_row(c
     assert list(book["Verdicts"].values)[1][2:6] == ("Rent", "corrected", 102, 120)
 
 
-def test_cells_fill_while_the_reader_works_and_a_stopped_review_goes_on(console, monkeypatch):
-    monkeypatch.setattr("sac_agent.reading.reader.EXTRACT_BATCH", 2)
-    release = threading.Event()
-    start(console, [letter(n, 4) for n in range(4)])
-    console.model.script(reads, reads, otherwise=lambda sent: release.wait(60) and reads(sent))
+def test_cells_fill_while_the_reader_works_and_a_stopped_review_goes_on(console):
+    console.page.set_viewport_size({"width": 1280, "height": 1400})
+    release, half = threading.Event(), EXTRACT_BATCH // 2
+    cells = [cell for n in range(half + 1) for cell in (str(100 + 2 * n), "Not stated")]
+    start(console, [letter(n, 4) for n in range(EXTRACT_BATCH + 2)])
+    console.model.script(
+        *[reads] * EXTRACT_BATCH, otherwise=lambda sent: release.wait(60) and reads(sent)
+    )
     describe_column(console, "Rent", "What is the rent?", "Whole number")
     try:
         console.button("Run on all").click()
-        expect(console.column(2)).to_have_text(["100", "Not stated", "", ""])
+        expect(console.column(2)).to_have_text([*cells[:-2], "", ""])
         expect(console.page.get_by_label("Being read")).to_have_count(2)
         with console.page.expect_response("**/cancel"):
             console.button("Stop").click()
@@ -112,7 +116,7 @@ def test_cells_fill_while_the_reader_works_and_a_stopped_review_goes_on(console,
     console.button("Run again").click()
     console.button("Run").click()
     console.shows("Full coverage")
-    expect(console.column(2)).to_have_text(["100", "Not stated", "102", "Not stated"])
+    expect(console.column(2)).to_have_text(cells)
     assert documents_read(console).count("Letter 0") == 1
 
 

@@ -1,9 +1,11 @@
 """Saving a program, running it again, and seeing what changed or drifted."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.fixtures.console import COUNTS, TABULATE, on_both_hosts
 from tests.fixtures.model import run
+from tests.fixtures.reading import FIND, LEAK, letter, reads
 
 NEW_LAYOUT = {
     "id": "newts",
@@ -54,6 +56,20 @@ def test_a_saved_program_reports_the_rows_added_changed_and_removed(console):
     assert b"removed,otters,10" in console.exported("CSV")
     console.button("All rows").click()
     expect(console.column(1)).to_have_text(["herons", "stoats", "voles"])
+
+
+def test_changes_after_a_partial_reading_come_with_a_warning(console):
+    def put(*letters):
+        console.put([{"id": one.id, "title": one.title, "text": one.text} for one in letters])
+
+    put(*map(letter, range(60)))
+    console.model.script(otherwise=reads)
+    console.open_run(FIND)
+    save(console, "leaks")
+    put(letter(101, says=[LEAK.format("June")]))
+    console.page.get_by_role("link", name="Open the program").click()
+    console.button("Run and compare").click()
+    console.shows("A difference may come from how far the reading went")
 
 
 def run_into_drift(console):
@@ -163,6 +179,7 @@ def test_a_refused_save_is_reported_even_if_its_dialog_was_closed(console):
     expect(console.page.locator("#toast")).to_contain_text("Not saved")
 
 
+@pytest.mark.parametrize("host", ["serve"], indirect=True)  # where the wait can be patched
 def test_a_save_that_outlasts_its_request_is_seen_through(console, monkeypatch):
     console.open_run()
     monkeypatch.setattr("sac_api.limits.WAIT_SECONDS", 0)

@@ -74,6 +74,8 @@ function layOut(view, first, { contact, mends, signal }) {
       outcome(latest, { mends, onSource: results.showSource, signal }),
       latest.findings.reread &&
         notice("warn", "The files were read again", h("p", latest.findings.reread)),
+      latest.findings.read_in_part &&
+        notice("warn", "Only part of the text was read", h("p", latest.findings.read_in_part)),
       said,
       latest.web && webAccount(latest, signal),
     );
