@@ -112,10 +112,10 @@ class Engine:
 
     def wait(self, run_id: str, seconds: float) -> Run:
         deadline = Deadline.after(seconds)
-        while (run := self.get(run_id)).ended is None and deadline.left() > 0:
+        while (run := self._recovered(run_id).run).ended is None and deadline.left() > 0:
             age = max(0, time.time() - run.created)
             time.sleep(max(0, min(0.01 + age / 10, 0.5, deadline.left())))
-        return run
+        return run if run.ended else self.get(run_id)
 
     def progress(self, run: Run) -> Progress | None:
         """How many documents a `map_docs` has done, if the run is in one."""

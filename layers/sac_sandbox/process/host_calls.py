@@ -16,7 +16,6 @@ from sac_sandbox.port import (
     Setting,
 )
 from sac_sandbox.process.output import Output, shortened
-from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, NotFound, OutOfRange, SacError, Throttled, TooLarge, Unavailable
 from sac_sdk.host.mapping import Feed
 from sac_sdk.host.pages import NotFetched
@@ -39,7 +38,7 @@ class HostCalls:
         self._session: Session | None = None  # a step that calls nothing needs no index
         self._shortfalls: dict[tuple[str, ...], Shortfall] = {}  # by message and subjects
         self._called: set[str] = set()
-        self._scan: Iterator[list[Record]] = iter(())
+        self._scan: Iterator[bytes] = iter(())
 
     def answer(self, call: tuple[Any, ...]) -> ExternalResult | Pause | Returned:
         if self._setting.assignment:
@@ -79,9 +78,9 @@ class HostCalls:
                 return {"return_value": holding(phrase, documents, self._language)}
             case ("begin scan", list(args), dict(kwargs)) if _are_names(kwargs):
                 self._scan = self._pages(args, kwargs)
-                return self._sdk("scan", lambda: next(self._scan, []))
+                return self._sdk("scan", lambda: next(self._scan, None))
             case ("page of scan",):
-                return self._sdk("scan", lambda: next(self._scan, []))
+                return self._sdk("scan", lambda: next(self._scan, None))
             case (str(name), list(args), dict(kwargs)) if _are_names(kwargs):
                 return self._sdk(name, lambda: self._call(name, args, kwargs))
         return {"exception": TypeError("This is not a call of the SDK.")}
@@ -134,7 +133,7 @@ class HostCalls:
         self._called.add(f"{name}()")
         return value
 
-    def _pages(self, args: list[Any], kwargs: dict[str, Any]) -> Iterator[list[Record]]:
+    def _pages(self, args: list[Any], kwargs: dict[str, Any]) -> Iterator[bytes]:
         yield from self._connected().scan_pages(args, kwargs)
         self._called.add("scan()")
 

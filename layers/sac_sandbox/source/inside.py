@@ -32,13 +32,13 @@ def host_function(name: str) -> Callable[..., Any]:
 
 
 def scan(*args: Any, **kwargs: Any) -> list[Any]:
-    """A page at a time, since a reply takes as much memory again as its values."""
+    """A page at a time, as JSON, which leaves the host free to read the next."""
     sent = (_sendable(list(args)), _sendable(kwargs))
     _report()
     documents: list[Any] = []
     page = call("begin scan", sent[0], sent[1])
     while page:
-        documents.extend(page)
+        documents.extend(json.loads(page))
         page = call("page of scan")
     return documents
 

@@ -37,6 +37,8 @@ class History(Struct, frozen=True):
 
     def may_catch_a_branch(self) -> bool:
         """Whether a `try` or a `with` might surround a call of `parallel`."""
+        if not any("try" in step.code or "with" in step.code for step in self.steps):
+            return False  # without parsing, since each item asks
         guarded = indirect = False
         for step in self.steps:
             for node in ast.walk(parse(step.code)):

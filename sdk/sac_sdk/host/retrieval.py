@@ -66,12 +66,12 @@ class Retrieval:
     def scan(
         self, query: str | None, limit: int | None, sort: str | None, filters: Filters
     ) -> list[Record]:
-        return [one for page in self.scan_pages(query, limit, sort, filters) for one in page]
+        return [one for page, _ in self.scan_pages(query, limit, sort, filters) for one in page]
 
     def scan_pages(
         self, query: str | None, limit: int | None, sort: str | None, filters: Filters
-    ) -> Iterator[list[Record]]:
-        """No page is empty. The documents count as read only after the last one."""
+    ) -> Iterator[tuple[list[Record], bytes]]:
+        """Each page with its JSON. The documents count as read only after the last one."""
         if limit is not None and limit < 0:
             raise Invalid("limit must be 0 or more, or None for every match.")
         total = self.count(query, filters)
@@ -83,14 +83,15 @@ class Retrieval:
             asked = Query(text=query, filters=filters, sort=sort, limit=limit)
             documents = map(self._keep, self.collection.scan(asked) if wanted else ())
             while page := page_of(documents):
-                if (size := size + _size_in_a_program(page)) > limits.SCAN_BYTES:
+                encoded = msgspec.json.encode(page)
+                if (size := size + len(encoded) + _overhead_in_a_program(page)) > limits.SCAN_BYTES:
                     raise TooLarge(
                         f"One scan may take {limits.SCAN_BYTES / 1e6:g} MB of the program's "
                         f"memory, and its first {len(kept) + len(page):,} documents take more. "
                         "Use map_docs(), or narrow the filters."
                     )
                 kept += page
-                yield page
+                yield page, encoded
         except TooLarge as error:
             raise TooLarge(f"{total:,} documents match. {error}") from None
         if wanted < total:
@@ -375,10 +376,10 @@ def page_of(documents: Iterator[Record], most: int = PAGE_DOCUMENTS) -> list[Rec
     return page
 
 
-def _size_in_a_program(page: list[Record]) -> int:
-    """As measured in Monty, where a number or a short word takes less."""
+def _overhead_in_a_program(page: list[Record]) -> int:
+    """Bytes, as measured in Monty, where a number or a short word takes less."""
     listed = sum([len(value) for one in page for value in one.values() if type(value) is list])
-    return 160 * sum(map(len, page)) + 100 * listed + len(msgspec.msgpack.encode(page))
+    return 160 * sum(map(len, page)) + 100 * listed
 
 
 def check_hits(searches: list[dict[str, Any]]) -> int:

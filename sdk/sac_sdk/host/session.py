@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 
 from sac_sdk import limits
-from sac_sdk.documents import Record
 from sac_sdk.errors import Invalid, TooLarge
 from sac_sdk.host.arguments import Allowance, bind, brief, suggest
 from sac_sdk.host.delivery.emit import Delivery
@@ -54,10 +53,11 @@ class Session:
                 return _pause_with(arguments)
             return resolve_name(f"sac_sdk.host.{function.host}")(self, **arguments)
 
-    def scan_pages(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[list[Record]]:
-        """`scan`, for a program that takes in each page while the next ones are read."""
+    def scan_pages(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Iterator[bytes]:
+        """`scan`, for a program that takes in each page, as JSON, while the next ones are read."""
         with _naming("scan"):
-            yield from self.retrieval.scan_pages(**bind("scan", args, kwargs))
+            for _, encoded in self.retrieval.scan_pages(**bind("scan", args, kwargs)):
+                yield encoded
 
     def take_notes(self, end: bool = False) -> list[str]:
         """What the output must say since this was last asked. At the end, `emit`'s report too."""
