@@ -25,7 +25,7 @@ def test_a_program_that_dies_half_way_leaves_no_scan_open(client, monkeypatch):
     def pages(*_, **__):
         try:
             while True:
-                yield [{"text": "x" * 1_000_000}]
+                yield [], b'["%s"]' % (b"x" * 1_000_000)
         finally:
             closed.append(True)
 
