@@ -156,7 +156,8 @@ def test_a_program_takes_parameters_and_can_be_edited_downloaded_and_deleted(con
 def test_a_narrow_key_runs_a_saved_program_without_seeing_its_text(console):
     console.host.send("PUT", "/v1/programs/weekly", {"code": TABULATE}, key=console.key)
     scope = {"url_prefix": "https://river.example/voles"}
-    console.open(key=console.host.new_key(programs_only=True, scope=scope))
+    grant = {"programs_only": True, "scope": scope, "collections": [console.collection]}
+    console.open(key=console.host.new_key(**grant))
     console.shows("This key may only run saved programs")
     console.page.get_by_role("link", name="weekly").click()
     console.shows("you can run it but not read it")
