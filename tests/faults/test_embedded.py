@@ -6,8 +6,7 @@ from benchmarks.faults import crowd, kills, plans, trials
 from benchmarks.faults.embedded import EmbeddedHost
 from benchmarks.faults.oracle import violations
 from benchmarks.faults.plans import Fault, Plan
-from sac_agent import spending
-from sac_agent.context import Context
+from sac_agent import context, spending
 from sac_agent.runs import ledger, outcomes
 
 
@@ -45,7 +44,7 @@ def set_nothing_aside(monkeypatch):
 
 
 def ignore_cancelling(monkeypatch):
-    monkeypatch.setattr(Context, "check", lambda _: None)
+    monkeypatch.setattr(context, "reason_to_stop", lambda _: None)
 
 
 @pytest.mark.parametrize(
