@@ -1,6 +1,7 @@
 """A fresh Monty process, and the wall clock that ends it."""
 
 import ctypes
+import fcntl
 import os
 import signal
 import sys
@@ -32,6 +33,7 @@ LIMITS = ResourceLimits(
 # Calls are answered from snapshots, so the function itself is never run.
 HOST = {"_host": ExternalModule({"call": lambda: None})}
 
+PIPE_BYTES = 2**20  # the most that Linux gives by default
 STOP_CHECK_SECONDS = 0.2
 HALT_SECONDS = 5.0  # given to a host call that outlives its program, to end by itself
 
@@ -54,6 +56,14 @@ def _launcher() -> str:
     if sys.platform != "linux" or binary.name != "monty" or not can_run:
         return found
     return f"{binary.parent}{'/..' * len(binary.parents)}{script}"
+
+
+def _widen_pipes(pid: int | None) -> None:
+    """Variables and documents pass through these, by default in turns of 64 kB."""
+    if sys.platform == "linux":
+        for end in (0, 1):
+            with suppress(OSError), Path(f"/proc/{pid}/fd/{end}").open("r+b", buffering=0) as pipe:
+                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 def _halt(thread: threading.Thread) -> None:
@@ -103,6 +113,7 @@ class Interpreter:
             try:
                 with self._lock:
                     self._pid = monty.worker_pid
+                _widen_pipes(monty.worker_pid)
                 self.sleep(0)
                 yield monty
             finally:

@@ -24,6 +24,9 @@ Match = (native.Match, NamedMatch)
 
 KEPT = 512  # patterns for each combination of flags
 _kept: dict[int, dict[Any, Pattern]] = defaultdict(dict)
+# Of each kept pattern, what is quickest for one match, and for all of them.
+_for_one: dict[int, dict[Any, Any]] = defaultdict(dict)
+_for_all: dict[int, dict[Any, Any]] = defaultdict(dict)
 
 
 def compile(pattern: Any, flags: int = 0) -> Pattern:
@@ -34,30 +37,39 @@ def compile(pattern: Any, flags: int = 0) -> Pattern:
     kept = _kept[flags]
     if pattern not in kept:
         if len(kept) == KEPT:
-            kept.popitem()  # the newest, so that a loop over more still reuses the rest
-        kept[pattern] = Pattern(pattern, flags)
+            for cache in (_kept, _for_one, _for_all):
+                cache[flags].popitem()  # the newest, so that a loop over more still reuses the rest
+        compiled = kept[pattern] = Pattern(pattern, flags)
+        _for_one[flags][pattern] = compiled if compiled.groupindex else compiled.native
+        _for_all[flags][pattern] = compiled if compiled.can_be_empty else compiled.native
     return kept[pattern]
 
 
 def search(pattern: Any, string: str, flags: int = 0) -> Any:
     try:
-        return (_kept[flags].get(pattern) or compile(pattern, flags)).quickest.search(string)
-    except error:
+        return _for_one[flags][pattern].search(string)
+    except (KeyError, error):
         return compile(pattern, flags).search(string)
 
 
 def match(pattern: Any, string: str, flags: int = 0) -> Any:
-    return (_kept[flags].get(pattern) or compile(pattern, flags)).quickest.match(string)
+    try:
+        return _for_one[flags][pattern].match(string)
+    except KeyError:
+        return compile(pattern, flags).match(string)
 
 
 def fullmatch(pattern: Any, string: str, flags: int = 0) -> Any:
-    return (_kept[flags].get(pattern) or compile(pattern, flags)).quickest.fullmatch(string)
+    try:
+        return _for_one[flags][pattern].fullmatch(string)
+    except KeyError:
+        return compile(pattern, flags).fullmatch(string)
 
 
 def findall(pattern: Any, string: str, flags: int = 0) -> Any:
     try:
-        return (_kept[flags].get(pattern) or compile(pattern, flags)).finder.findall(string)
-    except error:
+        return _for_all[flags][pattern].findall(string)
+    except (KeyError, error):
         return compile(pattern, flags).findall(string)
 
 
@@ -67,19 +79,18 @@ def finditer(pattern: Any, string: str, flags: int = 0) -> Any:
 
 def split(pattern: Any, string: str, maxsplit: int = 0, flags: int = 0) -> Any:
     try:
-        return (_kept[flags].get(pattern) or compile(pattern, flags)).finder.split(string, maxsplit)
-    except error:
+        return _for_all[flags][pattern].split(string, maxsplit)
+    except (KeyError, error):
         return compile(pattern, flags).split(string, maxsplit)
 
 
 def sub(pattern: Any, repl: Any, string: str, count: int = 0, flags: int = 0) -> Any:
-    compiled = _kept[flags].get(pattern) or compile(pattern, flags)
-    if type(repl) is str and "\\" not in repl:
+    if not count and type(repl) is str and "\\" not in repl:
         try:
-            return compiled.finder.sub(repl, string, count)
-        except error:
+            return _for_all[flags][pattern].sub(repl, string)
+        except (KeyError, error):
             pass
-    return compiled.sub(repl, string, count)
+    return compile(pattern, flags).sub(repl, string, count)
 
 
 def subn(pattern: Any, repl: Any, string: str, count: int = 0, flags: int = 0) -> Any:
@@ -87,4 +98,5 @@ def subn(pattern: Any, repl: Any, string: str, count: int = 0, flags: int = 0) -
 
 
 def purge() -> None:
-    _kept.clear()
+    for cache in (_kept, _for_one, _for_all):
+        cache.clear()

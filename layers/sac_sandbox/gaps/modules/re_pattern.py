@@ -42,8 +42,6 @@ class Pattern:
             self.text = translation.unrolled()
             self.native = self._variant(self.text)
         self.can_be_empty = self.native.search("") is not None
-        self.quickest = self if self.groupindex else self.native
-        self.finder = self if self.can_be_empty else self.native
 
     def __repr__(self) -> str:
         return f"re.compile({self.pattern!r})"
