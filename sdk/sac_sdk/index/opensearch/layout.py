@@ -38,6 +38,7 @@ PREFERRED_SETTINGS = {
     # A write, or a series of them, ends with a refresh. More of them only make segments to merge.
     "refresh_interval": "30s",
     "auto_expand_replicas": "0-1",
+    "number_of_replicas": 0,  # to begin with, or one node would want room for a second copy
 }
 DEFINITION: Json = {
     "settings": {
