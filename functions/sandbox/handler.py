@@ -1,6 +1,5 @@
 """Runs programs, each invocation in a fresh interpreter, and answers every read of the index."""
 
-import gc
 import socket
 from collections.abc import Callable
 
@@ -13,8 +12,6 @@ from sac_sdk import wire
 
 PROBE_SECONDS = 3
 
-# Scans and rows are a great many objects with no cycles, which each collection would walk again.
-gc.set_threshold(50_000)
 sandbox = LocalSandbox(index, models)
 
 
