@@ -30,16 +30,15 @@ _for_all: dict[int, dict[Any, Any]] = defaultdict(dict)
 
 
 def compile(pattern: Any, flags: int = 0) -> Pattern:
-    if isinstance(pattern, Pattern):
-        if flags:
-            raise ValueError("cannot process flags argument with a compiled pattern")
-        return pattern
     kept = _kept[flags]
     if pattern not in kept:
+        is_compiled = isinstance(pattern, Pattern)
+        if is_compiled and flags:
+            raise ValueError("cannot process flags argument with a compiled pattern")
         if len(kept) == KEPT:
             for cache in (_kept, _for_one, _for_all):
                 cache[flags].popitem()  # the newest, so that a loop over more still reuses the rest
-        compiled = kept[pattern] = Pattern(pattern, flags)
+        compiled = kept[pattern] = pattern if is_compiled else Pattern(pattern, flags)
         _for_one[flags][pattern] = compiled if compiled.groupindex else compiled.native
         _for_all[flags][pattern] = compiled if compiled.can_be_empty else compiled.native
     return kept[pattern]
@@ -85,9 +84,9 @@ def split(pattern: Any, string: str, maxsplit: int = 0, flags: int = 0) -> Any:
 
 
 def sub(pattern: Any, repl: Any, string: str, count: int = 0, flags: int = 0) -> Any:
-    if not count and type(repl) is str and "\\" not in repl:
+    if type(repl) is str and "\\" not in repl:
         try:
-            return _for_all[flags][pattern].sub(repl, string)
+            return _for_all[flags][pattern].sub(repl, string, count)
         except (KeyError, error):
             pass
     return compile(pattern, flags).sub(repl, string, count)
