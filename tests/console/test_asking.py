@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from playwright.sync_api import expect
 
 from tests.fixtures.api import serving
-from tests.fixtures.console import TABULATE, on_both_hosts
+from tests.fixtures.console import COUNTS, TABULATE, on_both_hosts
 from tests.fixtures.model import Fail, run
 
 
@@ -64,10 +64,9 @@ def test_the_page_keeps_up_with_the_steps_and_ends_at_the_answer(console):
 
 
 def test_the_chosen_collection_is_searched_and_remembered(console):
-    other = f"a-{console.collection}"
-    console.host.post("/v1/collections", {"name": other}).raise_for_status()
-    console.open(key=console.host.new_key(collections=[other, console.collection]))
-    expect(console.field("Collection")).to_have_value(other)
+    console.host.post("/v1/collections/default/documents", {"documents": COUNTS}).raise_for_status()
+    console.open(key=console.host.key)
+    expect(console.field("Collection")).to_have_value("default")
     console.field("Collection").select_option(console.collection)
     console.page.get_by_text(f"What is in {console.collection}").click()
     console.shows("river.example")

@@ -156,10 +156,9 @@ def test_a_program_takes_parameters_and_can_be_edited_downloaded_and_deleted(con
 def test_a_narrow_key_runs_a_saved_program_without_seeing_its_text(console):
     console.host.send("PUT", "/v1/programs/weekly", {"code": TABULATE}, key=console.key)
     scope = {"url_prefix": "https://river.example/voles"}
-    grant = {"programs_only": True, "scope": scope, "collections": [console.collection]}
-    console.open(key=console.host.new_key(**grant))
+    console.open(key=console.host.new_key(programs_only=True, scope=scope))
     console.shows("This key may only run saved programs")
-    console.page.get_by_role("link", name="weekly").click()
+    console.page.get_by_role("link", name=f"weekly {console.collection}").click()
     console.shows("you can run it but not read it")
     console.button("Run and compare").click()
     expect(console.column(1)).to_have_text(["voles"])
